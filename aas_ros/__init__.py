@@ -1,0 +1,38 @@
+"""Active area search: find the parts of a lake whose average reading passes a limit.
+
+The exports load on first use, since importing NumPy, SciPy and Shapely takes most of a second.
+"""
+
+from importlib import import_module
+from pkgutil import extend_path
+from typing import TYPE_CHECKING, Any
+
+__path__ = extend_path(__path__, __name__)  # in a checkout, the generated `msg` package lies elsewhere
+__version__ = "0.1.0"
+
+if TYPE_CHECKING:
+    from aas_ros.core.boat import Boat
+    from aas_ros.core.errors import InputError
+    from aas_ros.core.measures import Footprint
+    from aas_ros.core.model import Model
+    from aas_ros.core.planner import Planner
+    from aas_ros.core.regions import Regions
+    from aas_ros.core.search import AreaSearch
+
+__all__ = ["AreaSearch", "Boat", "Footprint", "InputError", "Model", "Planner", "Regions"]
+
+_MODULES = {
+    "AreaSearch": "search",
+    "Boat": "boat",
+    "Footprint": "measures",
+    "InputError": "errors",
+    "Model": "model",
+    "Planner": "planner",
+    "Regions": "regions",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"aas_ros.core.{_MODULES[name]}"), name)

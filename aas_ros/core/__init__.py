@@ -1,0 +1,1 @@
+"""The mathematics, in local metres: no files, no clock, no ROS."""

@@ -1,0 +1,1 @@
+"""Users' files: areas, readings, bags, the mission log and exports."""

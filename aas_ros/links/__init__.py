@@ -1,0 +1,1 @@
+"""Links to a boat's navigator that need no ROS."""

@@ -1,0 +1,1 @@
+"""A simulated field, sensor and boat, and the in-process run."""
