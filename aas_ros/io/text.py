@@ -1,0 +1,33 @@
+"""Open a user's file, whatever program saved it."""
+
+from pathlib import Path
+
+from aas_ros.core.errors import InputError
+
+MAX_BYTES = 1_000_000_000
+ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "cp1252"]
+
+
+def existing_file(path: str | Path) -> Path:
+    """The path of a file that exists, has content and is not too large to read."""
+    file = Path(path).expanduser()
+    if not file.is_file():
+        raise InputError(f"{path} is a folder, not a file" if file.is_dir() else f"{path}: no such file")
+    size = file.stat().st_size
+    if size == 0:
+        raise InputError(f"{path} is empty")
+    if size > MAX_BYTES:
+        raise InputError(f"{path} holds {size / 1e6:,.0f} MB; the limit is {MAX_BYTES / 1e6:,.0f} MB, so split it")
+    return file
+
+
+def read_text(path: str | Path) -> str:
+    from charset_normalizer import from_path
+
+    try:
+        text = from_path(existing_file(path), cp_isolation=ENCODINGS, threshold=1.0).best()
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from error
+    if text is None:
+        raise InputError(f"{path} is not text; save it as UTF-8")
+    return str(text)
