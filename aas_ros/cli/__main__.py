@@ -1,0 +1,3 @@
+from aas_ros.cli.main import main
+
+main(prog_name="aas")

@@ -1,0 +1,95 @@
+"""All that a report needs, whether it comes from a simulation, a mission log or a recorded survey."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+from shapely.geometry.base import BaseGeometry
+
+from aas_ros.mission.geo import Frame
+
+if TYPE_CHECKING:
+    from aas_ros.core.regions import Regions
+    from aas_ros.core.search import AreaSearch
+
+
+class Score(NamedTuple):
+    """Flags against the truth."""
+
+    positives: int
+    found: int
+    wrong: int
+
+    @classmethod
+    def of(cls, flagged: np.ndarray, positive: np.ndarray) -> Score:
+        return cls(int(positive.sum()), int((flagged & positive).sum()), int((flagged & ~positive).sum()))
+
+    @property
+    def recall(self) -> float:
+        """1 where there was nothing to find."""
+        return self.found / self.positives if self.positives else 1.0
+
+    @property
+    def wrong_share(self) -> float:
+        return self.wrong / max(self.found + self.wrong, 1)
+
+
+class Progress(NamedTuple):
+    """One target's verdicts at one moment."""
+
+    minutes: float
+    readings: int
+    flagged: int
+    clear: int
+    undecided: int
+    score: Score | None = None  # in simulation
+
+
+@dataclass
+class TargetOutcome:
+    name: str
+    unit: str
+    search: AreaSearch  # told every accepted reading
+    readings: np.ndarray  # (n, 4): time, x, y and value of each accepted raw reading
+    rejected: dict[str, int] = field(default_factory=dict)  # raw readings by reason
+    progress: list[Progress] = field(default_factory=list)
+    truth: np.ndarray | None = None  # in simulation: each region's true mean
+
+    @property
+    def score(self) -> Score | None:
+        if self.truth is None:
+            return None
+        search = self.search
+        return Score.of(
+            search.flagged, self.truth > search.limit if search.side == "above" else self.truth < search.limit
+        )
+
+
+@dataclass
+class Outcome:
+    """Geometry is in the local metres of `frame`."""
+
+    frame: Frame
+    lake: BaseGeometry
+    regions: Regions
+    targets: list[TargetOutcome]
+    tracks: dict[str, np.ndarray] = field(default_factory=dict)  # (n, 2) by boat
+    minutes: float = 0.0
+    distance: float = 0.0  # metres, over all boats
+    unreachable: list[int] = field(default_factory=list)  # indices of the regions that no boat can get to
+    keep_out: BaseGeometry | None = None
+    ending: str = ""  # why the mission ended; empty if it has not, or for a recorded survey
+    simulated: bool = False  # if so, times count from the start; if not, they are Unix times where known
+
+    @property
+    def readings(self) -> int:
+        """Accepted raw readings, over all targets."""
+        return sum(len(target.readings) for target in self.targets)
+
+    @property
+    def score(self) -> Score | None:
+        """Summed over the targets, where the truth is known."""
+        scores = [score for target in self.targets if (score := target.score)]
+        return Score(*map(sum, zip(*scores, strict=True))) if scores else None

@@ -1,0 +1,166 @@
+"""Settings to and from dotted names, the form that ROS parameters and the mission log use."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import fields, is_dataclass, replace
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any, TypeVar
+
+from aas_ros.core.errors import InputError
+from aas_ros.settings.parameter import Parameter
+from aas_ros.settings.schema import MAX_BOATS, BoatSettings, Settings, Target
+
+T = TypeVar("T")
+
+TARGETS = Parameter(list, None, "Names of the measured quantities. Each has a section of its own")
+BOATS = Parameter(list, None, "Names of a fleet's boats. A section of that name overrides `boat` for that boat")
+ROS_OWN = ("use_sim_time", "start_type_description_service", "qos_overrides")
+
+
+def parse(values: Mapping[str, Any], folder: Path | None = None) -> Settings:
+    """Validate nested or dotted `values`. Relative paths are taken from `folder`."""
+    flat = {name: value for name, value in dotted(values) if name.split(".")[0] not in ROS_OWN}
+    targets = TARGETS.check("targets", flat.get("targets")) or ()
+    boats = BOATS.check("boats", flat.get("boats")) or ()
+    _check_sections(targets + boats)
+    blank = Settings(targets=tuple(Target(name) for name in targets), boats=tuple(map(BoatSettings, ("boat", *boats))))
+    _refuse_unknown(flat, ["targets", "boats", *(name for name, _, _ in _walk_all(blank))])
+
+    shared = _fill(BoatSettings(), "boat.", flat, folder)
+    fleet = [replace(shared, name=name, namespace=shared.topic(name)) for name in boats]
+    settings = replace(
+        _fill(Settings(), "", flat, folder),
+        targets=tuple(_with_topic(_fill(target, f"{target.name}.", flat, folder)) for target in blank.targets),
+        boats=tuple(_fill(boat, f"{boat.name}.", flat, folder) for boat in fleet) or (shared,),
+    )
+    _check_datum(settings.area.datum)
+    for target in settings.targets:
+        _check_target(target)
+    _check_boats(settings)
+    return settings
+
+
+def parameters(settings: Settings) -> Iterator[tuple[str, Parameter, Any]]:
+    """Yield each parameter's dotted name, declaration and plain value (None, bool, number, text or list)."""
+    names = [boat.name for boat in settings.boats]
+    yield "targets", TARGETS, [target.name for target in settings.targets] or None
+    yield "boats", BOATS, None if names == ["boat"] else names
+    for name, parameter, value in _walk_all(settings):
+        plain = str(value) if isinstance(value, Path) else list(value) if isinstance(value, tuple) else value
+        yield name, parameter, plain
+
+
+def flatten(settings: Settings) -> dict[str, Any]:
+    """The values that are set, by dotted name. `parse` turns them back into equal settings."""
+    return {name: value for name, _, value in parameters(settings) if value is not None}
+
+
+def update(settings: Settings, changes: Mapping[str, Any]) -> Settings:
+    """Return validated settings with some values changed. `None` restores a default; `boat.*` reaches every boat."""
+    flat = flatten(settings)
+    for name, value in dotted(changes):
+        section, _, key = name.partition(".")
+        for each in [f"{boat.name}.{key}" for boat in settings.boats] if section == "boat" else [name]:
+            flat[each] = value
+    return parse({name: value for name, value in flat.items() if value is not None})
+
+
+def with_boats(settings: Settings, count: int) -> Settings:
+    """Replace the boats by `count` copies of the first, named boat1, boat2, ... if there are several."""
+    if not 1 <= count <= MAX_BOATS:
+        raise InputError(f"boats must be from 1 to {MAX_BOATS}, not {count}")
+    first = settings.boats[0]
+    fleet = tuple(replace(first, name=f"boat{n}", namespace=f"boat{n}") for n in range(1, count + 1))
+    return replace(settings, boats=fleet if count > 1 else (replace(first, name="boat", namespace=""),))
+
+
+def dotted(values: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for key, value in values.items():
+        if isinstance(value, Mapping):
+            yield from dotted(value, f"{prefix}{key}.")
+        else:
+            yield f"{prefix}{key}", value
+
+
+def _walk(section: Any, prefix: str) -> Iterator[tuple[str, Parameter, Any]]:
+    for field in fields(section):
+        value = getattr(section, field.name)
+        if is_dataclass(value):
+            yield from _walk(value, f"{prefix}{field.name}.")
+        elif field.metadata:
+            yield prefix + field.name, field.metadata["parameter"], value
+
+
+def _walk_all(settings: Settings) -> Iterator[tuple[str, Parameter, Any]]:
+    yield from _walk(settings, "")
+    named: list[Target | BoatSettings] = [*settings.targets, *settings.boats]
+    for section in named:
+        yield from _walk(section, f"{section.name}.")
+
+
+def _fill(section: T, prefix: str, flat: Mapping[str, Any], folder: Path | None) -> T:
+    changes = {}
+    for field in fields(section):  # type: ignore[arg-type]
+        name, present = prefix + field.name, getattr(section, field.name)
+        if is_dataclass(present):
+            changes[field.name] = _fill(present, f"{name}.", flat, folder)
+        elif field.metadata and name in flat:
+            value = field.metadata["parameter"].check(name, flat[name])
+            changes[field.name] = folder / value if folder and isinstance(value, Path) else value
+    return replace(section, **changes)  # type: ignore[type-var]
+
+
+def _with_topic(target: Target) -> Target:
+    return replace(target, topic=target.topic or f"sensors/{target.name}")
+
+
+def _refuse_unknown(flat: Mapping[str, Any], known: list[str]) -> None:
+    for name in flat:
+        if name in known:
+            continue
+        section, _, key = name.partition(".")
+        if example := next((other for other in known if other.startswith(f"{name}.")), None):
+            raise InputError(f"{name} must be a section with keys such as {example}")
+        if close := get_close_matches(name.lower(), known, n=1, cutoff=0.8):
+            raise InputError(f"unknown parameter {name}: did you mean {close[0]}?")
+        if key in {field.name for field in fields(Target)} and not any(k.startswith(f"{section}.") for k in known):
+            raise InputError(f"unknown parameter {name}: is {section} missing from targets?")
+        raise InputError(f"unknown parameter {name}")
+
+
+def _check_sections(names: tuple[str, ...]) -> None:
+    taken = {"boat", *ROS_OWN, *(field.name for field in fields(Settings))}
+    for name in names:
+        if name in taken:
+            raise InputError(f"{name} cannot name a target or a boat: the name is already in use")
+        taken.add(name)
+
+
+def _check_datum(datum: tuple[float, float] | None) -> None:
+    if datum and not (abs(datum[0]) <= 90 and abs(datum[1]) <= 180):
+        raise InputError(f"area.datum must be [latitude, longitude] in degrees, not {list(datum)}")
+
+
+def _check_target(target: Target) -> None:
+    name = target.name
+    if (target.above is None) == (target.below is None):
+        raise InputError(f"{name} needs one limit: either {name}.above or {name}.below")
+    if target.valid_range and not target.valid_range[0] < target.limit < target.valid_range[1]:
+        raise InputError(f"{name}.valid_range must be [lowest, highest] with the limit {target.limit:g} in between")
+    if target.saturation is not None and target.saturation <= target.limit:
+        raise InputError(f"{name}.saturation must be above the limit {target.limit:g}, or the sensor cannot tell")
+
+
+def _check_boats(settings: Settings) -> None:
+    if len(settings.boats) > MAX_BOATS:
+        raise InputError(f"boats lists {len(settings.boats)} names; the limit is {MAX_BOATS}")
+    owners: dict[str, str] = {}
+    for boat in settings.boats:
+        if boat.link == "mavlink" and not boat.connection:
+            raise InputError(f"{boat.name}.connection is needed for the mavlink link")
+        goals = {"goal_pose": boat.goal_topic, "nav2": boat.nav2_action, "mavros": boat.mavros_namespace}
+        topics = [goals.get(boat.link), boat.position_topic, *(target.topic for target in settings.targets)]
+        used = [boat.topic(topic) for topic in topics if topic]
+        for source in used + ([str(boat.connection)] if boat.link == "mavlink" else []):
+            if owners.setdefault(source, boat.name) != boat.name:
+                raise InputError(f"{owners[source]} and {boat.name} both use {source}: each boat needs its own")
