@@ -1,0 +1,4 @@
+# Every region, once for each target.
+
+std_msgs/Header header
+Region[] regions

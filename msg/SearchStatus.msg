@@ -1,0 +1,25 @@
+# What the search is doing, and why.
+
+std_msgs/Header header
+
+string state
+string reason
+
+# Raw readings. An accepted reading is in the log before it is counted here.
+uint64 readings
+uint64 rejected
+
+# Regions, summed over the targets.
+uint32 flagged
+uint32 clear
+uint32 undecided
+
+# The budget: used, and left. What has no limit is infinite.
+float64 minutes
+float64 metres
+float64 minutes_left
+float64 metres_left
+float64 samples_left
+
+# The mission log, for `aas report`.
+string log_file
