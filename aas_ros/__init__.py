@@ -16,10 +16,11 @@ if TYPE_CHECKING:
     from aas_ros.core.measures import Footprint
     from aas_ros.core.model import Model
     from aas_ros.core.planner import Planner
+    from aas_ros.core.policy import Policy
     from aas_ros.core.regions import Regions
     from aas_ros.core.search import AreaSearch
 
-__all__ = ["AreaSearch", "Boat", "Footprint", "InputError", "Model", "Planner", "Regions"]
+__all__ = ["AreaSearch", "Boat", "Footprint", "InputError", "Model", "Planner", "Policy", "Regions"]
 
 _MODULES = {
     "AreaSearch": "search",
@@ -28,6 +29,7 @@ _MODULES = {
     "InputError": "errors",
     "Model": "model",
     "Planner": "planner",
+    "Policy": "policy",
     "Regions": "regions",
 }
 

@@ -1,0 +1,98 @@
+"""The rules that aim at the regions' verdicts: the paper's, and ours."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from aas_ros.core import tours
+from aas_ros.core.arrays import Array, first_best, spread_out
+from aas_ros.core.belief import Belief
+from aas_ros.core.lookahead import Goal
+from aas_ros.core.policy import Policy
+from aas_ros.core.rewards import FLAGGED, Knowledge, NewFlags, Progress
+from aas_ros.core.scoring import Scorer
+from aas_ros.core.situation import Choice, Situation
+from aas_ros.core._tune import P
+
+SOFTNESS = P("soft", 0.5)
+FLAGS_STOPPED = P("stopped", 0.02)  # expected flags from the best reading, below which clears start to count
+CLEAR_WEIGHT = 0.2
+UNSEEN_Z = P("unseen", -1.3)  # the least promise of a region that nobody has been near
+UNDERFLOW = 1e-9
+
+
+class ActiveAreaSearch(Policy):
+    """Algorithm 1: the largest sum of equation 29 over the unflagged regions, whatever the travel."""
+
+    needs_model = False
+
+    def __init__(self) -> None:
+        self._scorers: dict[Belief, Scorer] = {}
+
+    def choose(self, situation: Situation) -> Choice:
+        if all(search.in_pilot for search in situation.searches):
+            if situation.voyage is None and not P("soft_pilot", 0):
+                return _space_filling(situation)
+            goals = [Goal(search, Knowledge(), np.zeros(len(search.regions))) for search in situation.searches]
+            return self.pursue(goals, self._scores(goals, situation), situation)
+        for goals, enough in self.ambitions(situation):
+            scores = self._scores(goals, situation)
+            if situation.masked(scores).max() > enough:
+                break
+        return self.pursue(goals, scores, situation)
+
+    def ambitions(self, situation: Situation) -> Iterator[tuple[list[Goal], float]]:
+        """What to aim for, best first, each with the least score that makes it worth pursuing."""
+        yield [Goal(s, NewFlags(s.threshold), _prospects(s)) for s in situation.searches], UNDERFLOW
+        yield [Goal(s, Knowledge(), s.state.z) for s in situation.searches], 0.0
+
+    def pursue(self, goals: list[Goal], scores: Array, situation: Situation) -> Choice:
+        if situation.count > 1 or len(situation.pending):
+            return tours.batch(goals, scores, situation)
+        best = first_best(situation.masked(scores))
+        return Choice(situation.candidates[best : best + 1], float(scores[best]))
+
+    def _scores(self, goals: list[Goal], situation: Situation) -> Array:
+        each = []
+        for search, reward, z in goals:
+            posterior = search.posterior
+            if search not in self._scorers or self._scorers[search].process is not posterior.process:
+                self._scorers.pop(search, None)  # free its memory before building the next
+                self._scorers[search] = Scorer(posterior.process, search.regions, posterior.sites(situation.candidates))
+            each.append(self._scorers[search].scores(reward, z, search.unit_variance, situation.allowed))
+        return sum(each[1:], each[0])
+
+
+class Auto(ActiveAreaSearch):
+    """Progress towards flags, and then towards clears; with a boat, per second and several readings ahead."""
+
+    def ambitions(self, situation: Situation) -> Iterator[tuple[list[Goal], float]]:
+        hopes = [(search, _hopes(search)) for search in situation.searches]
+        yield [Goal(s, Progress(s.threshold, SOFTNESS), z) for s, z in hopes], FLAGS_STOPPED
+        yield [Goal(s, Progress(s.threshold, SOFTNESS, CLEAR_WEIGHT), z) for s, z in hopes], 1e-4
+        yield [Goal(s, Knowledge(), s.state.z) for s in situation.searches], 0.0
+
+    def pursue(self, goals: list[Goal], scores: Array, situation: Situation) -> Choice:
+        if situation.voyage is None:
+            return super().pursue(goals, scores, situation)
+        tour = tours.under_way if situation.voyage.boat.under_way else tours.stops
+        return tour(goals, scores, situation, situation.voyage)
+
+
+def _prospects(search: Belief) -> Array:
+    """Each region's z, leaving out the flagged. One that lacks only readings for its flag stands at the line."""
+    return np.where(search.state.flagged, FLAGGED, np.minimum(search.state.z, search.threshold))
+
+
+def _hopes(search: Belief) -> Array:
+    """As `_prospects`, but a learned model cannot rule out a plume in water that it has not seen."""
+    z = _prospects(search)
+    if search.model.is_fixed:
+        return z
+    return np.where(search.state.seen | search.state.flagged, z, np.maximum(z, max(UNSEEN_Z, -0.99 * search.threshold)))
+
+
+def _space_filling(situation: Situation) -> Choice:
+    pool = situation.candidates if situation.allowed is None else situation.candidates[situation.allowed]
+    taken = np.vstack([situation.searches[0].readings.nodes.centres, situation.pending])
+    return Choice(pool[spread_out(pool, situation.count, taken, int(situation.rng.integers(len(pool))))])

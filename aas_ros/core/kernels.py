@@ -1,0 +1,94 @@
+"""Correlation between two points of the field."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.spatial.distance import cdist
+
+from aas_ros.core.arrays import Array
+
+# Each takes squared distances in length scales, and may overwrite them.
+
+
+def _matern12(squared: Array) -> Array:
+    """exp(−r)"""
+    return _decay(np.sqrt(squared, out=squared))
+
+
+def _matern32(squared: Array) -> Array:
+    """(1 + s) exp(−s), with s = √3 r"""
+    squared *= 3
+    s = np.sqrt(squared, out=squared)
+    polynomial = 1 + s
+    polynomial *= _decay(s)
+    return polynomial
+
+
+def _matern52(squared: Array) -> Array:
+    """(1 + s + s²/3) exp(−s), with s = √5 r"""
+    s = np.sqrt(5 * squared)
+    squared *= 5 / 3
+    squared += s
+    squared += 1
+    squared *= _decay(s)
+    return squared
+
+
+def _squared_exponential(squared: Array) -> Array:
+    """exp(−r²/2), equation 31"""
+    squared *= 0.5
+    return _decay(squared)
+
+
+def _decay(exponent: Array) -> Array:
+    """exp(−exponent) in place, stopping at 1e-26: subnormal numbers would slow every later product."""
+    np.minimum(exponent, 60, out=exponent)
+    return np.exp(np.negative(exponent, out=exponent), out=exponent)
+
+
+FAMILIES: dict[str, Callable[[Array], Array]] = {
+    "matern12": _matern12,
+    "matern32": _matern32,
+    "matern52": _matern52,
+    "se": _squared_exponential,
+}
+
+
+@dataclass(frozen=True)
+class Kernel:
+    """A kernel with variance 1 in open water."""
+
+    family: str
+    lengths: tuple[float, ...]  # one length scale an axis
+    angle: float = 0.0  # of the first axis, degrees anticlockwise from east
+    shore_gain: float = 0.0  # the field's standard deviation is 1 + shore_gain at the shore
+
+    @cached_property
+    def _to_length_scales(self) -> Array:
+        rotation = np.eye(len(self.lengths))
+        if self.angle:
+            cos, sin = np.cos(np.radians(self.angle)), np.sin(np.radians(self.angle))
+            rotation[:2, :2] = [[cos, -sin], [sin, cos]]
+        return rotation / self.lengths
+
+    def scaled(self, offsets: Array) -> Array:
+        """Express (..., d) points or offsets in length scales."""
+        return offsets @ self._to_length_scales
+
+    def between(self, a: Array, b: Array) -> Array:
+        """Correlation of (n, d) points with (m, d) points: (n, m)."""
+        if len(b) < len(a):  # cdist is quickest with the long side second
+            return self.between(b, a).T
+        return FAMILIES[self.family](cdist(self.scaled(a), self.scaled(b), "sqeuclidean"))
+
+    def across(self, offsets: Array) -> Array:
+        """Correlation across (..., d) offsets."""
+        scaled = self.scaled(offsets)
+        return FAMILIES[self.family](np.einsum("...d,...d->...", scaled, scaled))
+
+    def at_most(self, gaps: Array) -> Array:
+        """An upper bound on the correlation across offsets no smaller than the (..., d) `gaps` on each axis."""
+        scaled = gaps / (max(self.lengths) if self.angle else np.array(self.lengths))
+        return FAMILIES[self.family](np.einsum("...d,...d->...", scaled, scaled))

@@ -1,0 +1,39 @@
+"""The base of every rule for choosing readings."""
+
+import numpy as np
+
+from aas_ros.core.arrays import Array, first_best
+from aas_ros.core.belief import Belief
+from aas_ros.core.situation import Choice, Situation
+
+
+class Policy:
+    """Subclass this and give `score`. To weigh travel or choose points jointly, override `choose` instead."""
+
+    needs_model = True  # if so, a space-filling pilot runs until one is learned
+
+    def score(self, search: Belief, candidates: Array) -> Array:
+        """One number a candidate; the highest is read next."""
+        raise NotImplementedError(f"{type(self).__name__} must define score or choose")
+
+    def choose(self, situation: Situation) -> Choice:
+        """The best candidates by score, keeping half a region away from each other and from pending readings."""
+        candidates, searches = situation.candidates, situation.searches
+        each = [np.asarray(self.score(search, candidates), float) for search in searches]
+        scores = each[0] if len(each) == 1 else np.sum([_unit_range(one) for one in each], axis=0)
+        scores = situation.masked(np.nan_to_num(scores, nan=-1e300, neginf=-1e300))
+        taken, chosen = list(situation.pending), []
+        for _ in range(situation.count):
+            left = scores.copy()
+            for point in taken:
+                left[np.linalg.norm(candidates - point, axis=1) < searches[0].regions.resolution / 2] = -np.inf
+            left = left if np.isfinite(left).any() else scores
+            chosen.append(first_best(left - np.median(left[np.isfinite(left)]).clip(-1e200)))
+            taken.append(candidates[chosen[-1]])
+        return Choice(candidates[chosen])
+
+
+def _unit_range(scores: Array) -> Array:
+    """Targets have different units, so each one's scores count from 0 to 1."""
+    usable = scores[np.isfinite(scores)]
+    return (scores - usable.min()).clip(0) / (np.ptp(usable) or 1) if len(usable) else np.zeros(len(scores))
