@@ -7,22 +7,27 @@ from typing import Any
 import yaml
 
 from aas_ros.core.errors import InputError
+from aas_ros.io.text import read_text
 from aas_ros.settings import Settings, parse
-from aas_ros.settings.flat import dotted
+from aas_ros.settings.flat import anchor_paths, dotted
 
 NODE = "area_search_node"
-MAX_BYTES = 1_000_000
+MAX_CHARACTERS = 200_000
 
 
 def read_mission(path: Path | str | None) -> Settings:
     """Validated settings, with paths taken from the file's folder. No file gives the defaults."""
-    if path is None:
-        return Settings()
+    return Settings() if path is None else parse(read_parameters(path))
+
+
+def read_parameters(path: Path | str) -> dict[str, Any]:
+    """The file's values by dotted name, with absolute paths but unchecked, to be merged with others and parsed."""
     path = Path(path).expanduser()
+    text = read_text(path)
     try:
-        return parse(_parameters(_load(path)), path.absolute().parent)
+        return anchor_paths(_parameters(_load(text)), path.absolute().parent)
     except InputError as error:
-        raise InputError(f"{path}: {error}") from None
+        raise InputError(f"{path.name}: {error}") from None
 
 
 class _Loader(yaml.SafeLoader):
@@ -37,18 +42,16 @@ class _Loader(yaml.SafeLoader):
         return super().construct_mapping(node, deep)
 
 
-def _load(path: Path) -> Any:
+def _load(text: str) -> Any:
+    if len(text) > MAX_CHARACTERS:
+        raise InputError(f"too long for a mission file (the limit is {MAX_CHARACTERS:,} characters)")
     try:
-        if path.stat().st_size > MAX_BYTES:
-            raise InputError(f"too large for a mission file (the limit is {MAX_BYTES // 10**6} MB)")
-        return yaml.load(path.read_bytes(), _Loader)
-    except OSError as error:
-        raise InputError(str(error.strerror)) from None
+        return yaml.load(text, _Loader)
     except yaml.MarkedYAMLError as error:
         line = f"line {error.problem_mark.line + 1}: " if error.problem_mark else ""
         raise InputError(f"{line}not valid YAML: {error.problem}") from None
-    except yaml.YAMLError:
-        raise InputError("not a text file in UTF-8") from None
+    except (yaml.YAMLError, ValueError) as error:
+        raise InputError(f"not valid YAML: {str(error).splitlines()[0]}") from None
 
 
 def _parameters(document: Any) -> dict[str, Any]:

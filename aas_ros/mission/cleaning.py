@@ -23,6 +23,7 @@ LARGEST = 1e30  # loggers write the largest float for "no value"
 NEIGHBOUR_METRES = 25.0  # a reading further than this from the next may be a real patch, not a spike
 OPENING_READINGS, OPENING_SECONDS = 7, 8.0  # the first readings wait, to learn the usual step from each other
 STUCK_READINGS = 20  # fewer equal readings than this can be chance, however long they took
+STUCK_METRES = 10.0
 
 
 class Cleaner:
@@ -43,8 +44,9 @@ class Cleaner:
         self._step = 0.0  # usual size of a change between readings
         self._changes: deque[float] = deque([0.0], maxlen=10)
         self._peak = 0.0
-        self._run_value, self._run_start, self._run_count = math.nan, 0.0, 0
-        self._longest_run = 0
+        self._run_first: Sample | None = None  # of the present run of equal values
+        self._run_count = self._longest_run = 0
+        self._stuck = False
 
     def add(self, sample: Sample, wet: bool = True) -> list[Sample]:
         """Return the samples now decided, with `rejected` and `at_least` filled in."""
@@ -98,7 +100,7 @@ class Cleaner:
             return self._release(STUCK)
         decided = []
         if held:
-            if value == held[0].value and not sample.at_least:
+            if value == held[0].value and not sample.at_least and self._target.stuck_seconds:
                 held.append(sample)
                 return []
             decided = self._release(SPIKE if self._ends_spike(sample) else "")
@@ -118,18 +120,18 @@ class Cleaner:
         return level <= max(1.5 * max(self._changes), 0.03 * self._peak)
 
     def _is_stuck(self, sample: Sample) -> bool:
-        if sample.value != self._run_value or sample.at_least:
-            if self._last and self._last.value == self._run_value and not self._run_is_long(sample.time):
+        first = self._run_first
+        if first is None or sample.value != first.value or sample.at_least:
+            if not self._stuck and not self._held:
                 self._longest_run = max(self._longest_run, self._run_count)
-            self._run_value, self._run_start, self._run_count = sample.value, sample.time, 1
+            self._run_first, self._run_count, self._stuck = sample, 1, False
             return False
         self._run_count += 1
-        return self._run_is_long(sample.time)
-
-    def _run_is_long(self, time: float) -> bool:
-        """A coarse sensor on even water repeats itself, so a run must also far outlast the earlier ones."""
-        enough = max(STUCK_READINGS, 5 * self._longest_run)
-        return self._run_count >= enough and 0 < self._target.stuck_seconds <= time - self._run_start
+        # A coarse sensor repeats itself at rest and on even water, so a run must also far outlast the earlier ones.
+        if self._run_count >= max(STUCK_READINGS, 5 * self._longest_run):
+            suspect = bool(self._held) or math.hypot(sample.x - first.x, sample.y - first.y) > STUCK_METRES
+            self._stuck |= suspect and 0 < self._target.stuck_seconds <= sample.time - first.time
+        return self._stuck
 
     def _jumps(self, a: Sample, b: Sample) -> bool:
         steps = self._target.spike_steps

@@ -80,6 +80,7 @@ class GoalResult:
 class Operator:
     time: float
     action: Literal["start", "pause", "stop"]
+    reason: str = ""  # of a stop, where it is not the operator's own
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,6 +9,7 @@ import numpy as np
 from shapely.geometry.base import BaseGeometry
 
 from aas_ros.mission.geo import Frame
+from aas_ros.mission.records import Tally
 
 if TYPE_CHECKING:
     from aas_ros.core.regions import Regions
@@ -56,15 +57,14 @@ class TargetOutcome:
     rejected: dict[str, int] = field(default_factory=dict)  # raw readings by reason
     progress: list[Progress] = field(default_factory=list)
     truth: np.ndarray | None = None  # in simulation: each region's true mean
+    tallies: list[Tally] = field(default_factory=list)  # the records behind `progress`, from a mission
+
+    def past_limit(self, means: np.ndarray) -> np.ndarray:
+        return means > self.search.limit if self.search.side == "above" else means < self.search.limit
 
     @property
     def score(self) -> Score | None:
-        if self.truth is None:
-            return None
-        search = self.search
-        return Score.of(
-            search.flagged, self.truth > search.limit if search.side == "above" else self.truth < search.limit
-        )
+        return None if self.truth is None else Score.of(self.search.flagged, self.past_limit(self.truth))
 
 
 @dataclass

@@ -69,7 +69,8 @@ class Tally:
     target: str
     minutes: float
     readings: int
-    flagged: list[int]  # indices of regions
+    raised: list[int]  # indices of the regions newly flagged
+    dropped: list[int]  # and of those no longer flagged
     clear: int
 
 

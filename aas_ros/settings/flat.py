@@ -17,8 +17,8 @@ BOATS = Parameter(list, None, "Names of a fleet's boats. A section of that name 
 ROS_OWN = ("use_sim_time", "start_type_description_service", "qos_overrides")
 
 
-def parse(values: Mapping[str, Any], folder: Path | None = None) -> Settings:
-    """Validate nested or dotted `values`. Relative paths are taken from `folder`."""
+def parse(values: Mapping[str, Any]) -> Settings:
+    """Validate nested or dotted `values`."""
     flat = {name: value for name, value in dotted(values) if name.split(".")[0] not in ROS_OWN}
     targets = TARGETS.check("targets", flat.get("targets")) or ()
     boats = BOATS.check("boats", flat.get("boats")) or ()
@@ -26,12 +26,12 @@ def parse(values: Mapping[str, Any], folder: Path | None = None) -> Settings:
     blank = Settings(targets=tuple(Target(name) for name in targets), boats=tuple(map(BoatSettings, ("boat", *boats))))
     _refuse_unknown(flat, ["targets", "boats", *(name for name, _, _ in _walk_all(blank))])
 
-    shared = _fill(BoatSettings(), "boat.", flat, folder)
+    shared = _fill(BoatSettings(), "boat.", flat)
     fleet = [replace(shared, name=name, namespace=shared.topic(name)) for name in boats]
     settings = replace(
-        _fill(Settings(), "", flat, folder),
-        targets=tuple(_with_topic(_fill(target, f"{target.name}.", flat, folder)) for target in blank.targets),
-        boats=tuple(_fill(boat, f"{boat.name}.", flat, folder) for boat in fleet) or (shared,),
+        _fill(Settings(), "", flat),
+        targets=tuple(_with_topic(_fill(target, f"{target.name}.", flat)) for target in blank.targets),
+        boats=tuple(_fill(boat, f"{boat.name}.", flat) for boat in fleet) or (shared,),
     )
     _check_datum(settings.area.datum)
     for target in settings.targets:
@@ -74,7 +74,18 @@ def with_boats(settings: Settings, count: int) -> Settings:
     return replace(settings, boats=fleet if count > 1 else (replace(first, name="boat", namespace=""),))
 
 
+def anchor_paths(flat: Mapping[str, Any], folder: Path) -> dict[str, Any]:
+    """Take the relative paths among dotted values from `folder`."""
+    every = _walk_all(Settings(targets=(Target("target"),)))
+    keys = {name.split(".")[-1] for name, parameter, _ in every if parameter.kind is Path}
+    paths = {
+        name: value.strip() for name, value in flat.items() if name.split(".")[-1] in keys and isinstance(value, str)
+    }
+    return {**flat, **{name: str(folder / Path(value).expanduser()) for name, value in paths.items() if value}}
+
+
 def dotted(values: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """Yield the leaves of nested sections under their dotted names."""
     for key, value in values.items():
         if isinstance(value, Mapping):
             yield from dotted(value, f"{prefix}{key}.")
@@ -98,15 +109,14 @@ def _walk_all(settings: Settings) -> Iterator[tuple[str, Parameter, Any]]:
         yield from _walk(section, f"{section.name}.")
 
 
-def _fill(section: T, prefix: str, flat: Mapping[str, Any], folder: Path | None) -> T:
+def _fill(section: T, prefix: str, flat: Mapping[str, Any]) -> T:
     changes = {}
     for field in fields(section):  # type: ignore[arg-type]
         name, present = prefix + field.name, getattr(section, field.name)
         if is_dataclass(present):
-            changes[field.name] = _fill(present, f"{name}.", flat, folder)
+            changes[field.name] = _fill(present, f"{name}.", flat)
         elif field.metadata and name in flat:
-            value = field.metadata["parameter"].check(name, flat[name])
-            changes[field.name] = folder / value if folder and isinstance(value, Path) else value
+            changes[field.name] = field.metadata["parameter"].check(name, flat[name])
     return replace(section, **changes)  # type: ignore[type-var]
 
 

@@ -1,5 +1,7 @@
 """The parameters of a mission. `None` means unset. Build them with `parse`, which validates."""
 
+# ruff: noqa: RUF009  (every default is immutable)
+
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -83,6 +85,9 @@ class BoatSettings:
         str, None, "`mavlink`: pymavlink address, such as `udpin:127.0.0.1:14551` or `/dev/ttyACM0`", wiring=True
     )
     baud: int = declare(int, 115200, "`mavlink`: speed of a serial connection", low=1200, wiring=True)
+    system_id: int | None = declare(
+        int, None, "`mavlink`: the vehicle, where several share a connection", low=1, high=254, wiring=True
+    )
     namespace: str = declare(str, "", "Prefix of the boat's relative topics. In a fleet: its name", wiring=True)
     goal_topic: str = declare(str, "goal_pose", "`goal_pose`: where goals are published", wiring=True)
     nav2_action: str = declare(str, "navigate_to_pose", "`nav2`: name of the action", wiring=True)
@@ -124,7 +129,7 @@ class SimSettings:
     seed: int = declare(int, 0, "Seed of the field and the noise", low=0)
     field_file: Path | None = declare(Path, None, "Measured field (`x,y,value` on a grid) for the first target")
     field_kind: str = declare(str, "smooth", "Kind of random field", choices=FIELD_KINDS)
-    length_scale: float | None = declare(float, None, "Of the random field. Unset: a seventh of the lake", "m", low=1)
+    length_scale: float | None = declare(float, None, "Of the random field. Unset: √(lake area) / 6", "m", low=1)
     std: float | None = declare(float, None, "Of the random field. Unset: a fifth of the limit", low=0, strict=True)
     positive_share: float = declare(float, 0.2, "Share of the random field past the limit", low=0, high=1, strict=True)
     noise: float = declare(float, 0.1, "Noise of one reading, as a share of the field's spread", low=0)

@@ -1,0 +1,143 @@
+"""The slow work: update the searches, read off verdicts and plan routes.
+
+Only `Think` jobs touch a `Thinker`, one at a time, and all that passes in or out is a copy.
+"""
+
+from dataclasses import dataclass, field
+from enum import Enum, auto
+
+import numpy as np
+import shapely
+from shapely.geometry.base import BaseGeometry
+
+from aas_ros.core.planner import Planner
+from aas_ros.core.track import Segment
+from aas_ros.mission.searches import new_search, planned_boat, tell
+from aas_ros.mission.site import Point, Site
+from aas_ros.settings import Settings
+
+BUDGET_USED = "the budget is used up"
+LITTLE_LEFT = "little is left to find"
+
+
+@dataclass(frozen=True)
+class Verdicts:
+    """One target's results, one entry a region."""
+
+    mean: np.ndarray
+    std: np.ndarray
+    probability: np.ndarray
+    verdicts: np.ndarray  # "flagged", "clear" or "undecided"
+
+
+@dataclass(frozen=True)
+class Request:
+    """A boat's wish for a route."""
+
+    boat: str
+    ticket: int
+    start: Point
+    home: Point
+    seconds: float  # left, at the planner's speed, the way home included
+    homeward: str  # the reason, if it must go home
+    pending: np.ndarray  # (k, 2) points about to be read
+    avoid: BaseGeometry | None
+
+
+class Purpose(Enum):
+    SEARCH = auto()
+    HOME = auto()
+    WAIT = auto()  # no route for now
+
+
+@dataclass(frozen=True)
+class Route:
+    purpose: Purpose
+    reason: str = ""
+    waypoints: list[Point] = field(default_factory=list)
+    way_home: float = 0.0  # metres, from its end
+    readings: np.ndarray = field(default_factory=lambda: np.empty((0, 2)))
+
+
+@dataclass(frozen=True)
+class Answer:
+    verdicts: dict[str, Verdicts]
+    unreachable: list[int]
+    request: Request | None = None
+    route: Route | None = None
+    error: Exception | None = None
+
+
+class Thinker:
+    def __init__(self, settings: Settings, site: Site, segment_length: float) -> None:
+        self._settings, self._site = settings, site
+        self.searches = {t.name: new_search(settings, t, site.regions, site.water) for t in settings.targets}
+        self._planner = Planner(
+            list(self.searches.values()),
+            boat=planned_boat(settings, segment_length),
+            water=site.water,
+            lake=site.open_water,
+            policy=settings.policy,
+            seed=settings.seed,
+        )
+        self._router = self._planner.router
+        self._homes: list[Point] = []
+        self._unreachable: list[int] = []
+
+    def think(self, segments: dict[str, list[Segment]], homes: list[Point], request: Request | None) -> Answer:
+        try:
+            for target, new in segments.items():
+                tell(self.searches[target], new)
+            if homes != self._homes:
+                self._homes, self._unreachable = homes, self._site.unreachable(homes)
+            verdicts = {
+                name: Verdicts(*map(np.array, (search.mean, search.std, search.probability, search.verdicts)))
+                for name, search in self.searches.items()
+            }
+            return Answer(verdicts, self._unreachable, request, self._route(request) if request else None)
+        except Exception as error:  # the boats must halt, which they would not if the job just died
+            return Answer({}, self._unreachable, request, error=error)
+
+    def _route(self, request: Request) -> Route:
+        start, home = request.start, self._entry(request.home)
+        if self._entry(start) is None or not self._may_approach(start):
+            return Route(Purpose.WAIT, "no safe way to the search area: drive the boat closer")
+        way_back = None if home is None else self._router.route(start, home)
+        if way_back is None:
+            return Route(Purpose.WAIT, "no safe way home from here: drive the boat back")
+        reason = request.homeward or (LITTLE_LEFT if self._little_left() else "")
+        if not reason:
+            limits = {"pending": request.pending, "home": home, "seconds": request.seconds}
+            if plan := self._planner.plan(start, avoid=request.avoid, **limits):
+                waypoints = [_point(point) for point in plan.waypoints]
+                return Route(Purpose.SEARCH, "", waypoints, self._router.length(waypoints[-1], home), plan.readings)
+            if request.avoid is not None and self._planner.plan(start, **limits):
+                return Route(Purpose.WAIT, "every goal is barred or near another boat")
+        return Route(Purpose.HOME, reason or BUDGET_USED, [_point(point) for point in way_back])
+
+    def _little_left(self) -> bool:
+        expected = 0.0
+        for search in self.searches.values():
+            out_of_reach = (search.probability * ~search.flagged)[self._unreachable].sum()
+            expected += max(search.expected_unflagged - out_of_reach, 0.0)
+        return expected < self._settings.end_when_unflagged
+
+    def _entry(self, point: Point) -> Point | None:
+        """Where a boat in the shore margin, or outside the outline, joins the planned water."""
+        way_in = self._router.way_in(point)
+        return None if way_in is None else _point(way_in[-1]) if len(way_in) else point
+
+    def _may_approach(self, start: Point) -> bool:
+        """Land beyond the outline is unknown, so only a short way is trusted, and never through a keep-out zone."""
+        site, here = self._site, shapely.Point(start)
+        if site.lake.distance(here) > self._settings.area.approach:
+            return False
+        if site.keep_out is None or site.open_water.covers(here):
+            return True
+        line = shapely.shortest_line(here, site.open_water)
+        zones = shapely.get_parts(site.keep_out.buffer(-0.01))
+        return not any(zone.intersects(line) and zone.distance(here) > 0.02 for zone in zones)
+
+
+def _point(point: np.ndarray) -> Point:
+    return float(point[0]), float(point[1])
