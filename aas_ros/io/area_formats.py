@@ -160,4 +160,4 @@ def _latitude_first(corners: list[list[float]]) -> Polygon:
 def _circle(center: list[float], radius: float) -> Polygon:
     from aas_ros.mission.geo import Frame
 
-    return Frame(center[0], center[1]).to_degrees(shapely.Point(0, 0).buffer(radius, quad_segs=32))
+    return Frame(center[0], center[1]).unproject(shapely.Point(0, 0).buffer(radius, quad_segs=32))

@@ -1,6 +1,7 @@
 """Open a user's file, whatever program saved it."""
 
 from pathlib import Path
+from typing import TextIO
 
 from aas_ros.core.errors import InputError
 
@@ -21,13 +22,21 @@ def existing_file(path: str | Path) -> Path:
     return file
 
 
-def read_text(path: str | Path) -> str:
-    from charset_normalizer import from_path
+def open_text(path: str | Path) -> TextIO:
+    from charset_normalizer import from_bytes
 
+    file = existing_file(path)
     try:
-        text = from_path(existing_file(path), cp_isolation=ENCODINGS, threshold=1.0).best()
+        with file.open("rb") as stream:
+            start = stream.read(2**20).rstrip(bytes(range(128, 256)))  # do not end in the middle of a character
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from error
-    if text is None:
+    match = from_bytes(start, cp_isolation=ENCODINGS, threshold=1.0).best()
+    if match is None:
         raise InputError(f"{path} is not text; save it as UTF-8")
-    return str(text)
+    return file.open(encoding="utf_8_sig" if match.encoding == "utf_8" else match.encoding, errors="replace")
+
+
+def read_text(path: str | Path) -> str:
+    with open_text(path) as stream:
+        return stream.read()

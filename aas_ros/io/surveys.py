@@ -1,0 +1,163 @@
+"""A recorded survey as arrays: one value, time and position for each row of a table or message of a bag."""
+
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+
+from aas_ros.core.errors import InputError
+from aas_ros.io.layout import MISSING
+from aas_ros.io.positions import position_columns, read_positions
+from aas_ros.io.tables import Table, read_table, split_unit
+from aas_ros.io.times import Clock, read_clock, time_columns
+from aas_ros.io.tracks import Track, check_clocks, read_gpx
+
+AIR_MICROSIEMENS = 5.0  # a conductivity below this, and below a tenth of the water's, means that the sonde is in air
+_CONDUCTIVITY = r"(actual |specific |sp ?|nlf )?(cond|conductivity|conductance|ec|sc)( .*)?"
+
+
+@dataclass(frozen=True)
+class Hints:
+    """What a user says about a file. Columns are names, or numbers from 1; None means "find it"."""
+
+    latitude: str | None = None  # with a `track`, these two and `crs` are about the track
+    longitude: str | None = None
+    crs: str | None = None
+    time: str | None = None
+    date: str | None = None
+    date_order: str | None = None
+    timezone: str | None = None
+    sheet: str | None = None
+    immersion: str | None = None  # a column or topic, or "none"
+    immersion_above: float = 0.05
+    track: Path | None = None
+    track_time: str | None = None
+    track_timezone: str | None = None
+    clock_offset: float = 0.0  # seconds added to the readings' times
+    position_topic: str | None = None
+
+
+@dataclass
+class Survey:
+    """Arrays of one length, NaN where something is unknown."""
+
+    path: Path
+    name: str
+    unit: str
+    value: np.ndarray
+    clock: Clock | None  # None: the file has no times, or the same one throughout
+    latitude: np.ndarray
+    longitude: np.ndarray
+    wet: np.ndarray
+    track: Track | None = None  # that the positions were taken from
+    notes: list[str] = field(default_factory=list)
+
+
+def read_survey(path: str | Path, value: str, hints: Hints | None = None) -> Survey:
+    """Read the column `value` of a CSV or xlsx table."""
+    hints = hints or Hints()
+    table = read_table(path, hints.sheet)
+    place = None if hints.track else position_columns(table, hints.latitude, hints.longitude, hints.crs)
+    column, times = table.column(value), time_columns(table, hints.time, hints.date)
+    immersion = _immersion_column(table, hints)
+    table.load([column, immersion, *times, *(place or ())])
+
+    values, notes = _values(table, column)
+    clock = _clock(table, times, hints.date_order, hints.timezone)
+    if clock:
+        clock = Clock(clock.seconds + hints.clock_offset, clock.zoned)
+    nowhere = np.full(len(values), np.nan)
+    latitude, longitude = read_positions(table, place, hints.crs) if place else (nowhere, nowhere)
+    name, unit = split_unit(table.names[column])
+    survey = Survey(
+        table.path, name, unit, values, clock, latitude, longitude, _wet(table, immersion, hints), notes=notes
+    )
+    if hints.track:
+        place_on_track(survey, read_track(hints.track, hints), hints.track)
+    return survey
+
+
+def read_track(path: Path, hints: Hints) -> Track:
+    if path.suffix.lower() == ".gpx":
+        return read_gpx(path)
+    table = read_table(path)
+    if not table.has_header and not (hints.track_time and hints.latitude and hints.longitude):
+        raise InputError(
+            f"{path} has no header, so number its columns, as in --track-time 1 --latitude 2 --longitude 3"
+        )
+    place = position_columns(table, hints.latitude, hints.longitude, hints.crs, is_track=True)
+    times = time_columns(table, hints.track_time, None)
+    table.load([*place, *times])
+    clock = _clock(table, times, hints.date_order, hints.track_timezone or hints.timezone)
+    if clock is None:
+        raise InputError(f"{path} has no times to join the readings on; name the column with --track-time")
+    return Track(clock, *read_positions(table, place, hints.crs))
+
+
+def place_on_track(survey: Survey, track: Track, name: str | Path) -> None:
+    if survey.clock is None:
+        raise InputError(f"{survey.path} has no times to join to a track; name the column with --time")
+    if warning := check_clocks(survey.clock, track, name):
+        survey.notes.append(warning)
+    survey.latitude, survey.longitude = track.at(survey.clock.seconds)
+    survey.track = track
+
+
+def _values(table: Table, column: int) -> tuple[np.ndarray, list[str]]:
+    values, name = table.numbers(column), table.names[column]
+    if not np.isfinite(values).any():
+        raise InputError(f"{table.path}: the column {name!r} holds no numbers")
+    gaps = np.flatnonzero(np.isnan(values))
+    cells = table.texts(column) if len(gaps) else []
+    odd = [cells[row].strip() for row in gaps if cells[row].strip().casefold() not in MISSING]
+    notes = [f"Cells of {name!r} that hold text, such as {odd[0][:40]!r}, were left out: {len(odd):,}."] if odd else []
+    return values, notes
+
+
+def _clock(table: Table, columns: tuple, order: str | None, zone: str | None) -> Clock | None:
+    if columns[0] is None:
+        return None
+    seconds, zoned = read_clock(table, columns, order, zone)
+    known = np.flatnonzero(np.isfinite(seconds))
+    if not len(known):
+        raise InputError(f"{table.path}: the column {table.names[columns[0]]!r} holds no times that can be read")
+    steps = np.abs(np.diff(seconds[known]))
+    if not (steps % 86_400).any():  # one stamp, or only dates
+        return None
+    if np.mean(steps == 0) > 0.6 and (tick := steps[steps > 0].min()) <= 60:
+        seconds[known] = _spread(seconds[known], tick)
+    return Clock(seconds, zoned)
+
+
+def _spread(seconds: np.ndarray, tick: float) -> np.ndarray:
+    """Space out the rows that share a stamp, as when a spreadsheet has dropped the seconds."""
+    if seconds[0] > seconds[-1]:
+        return _spread(seconds[::-1], tick)[::-1]
+    starts = np.flatnonzero(np.diff(seconds, prepend=np.nan))
+    sizes = np.diff(starts, append=len(seconds))
+    full = np.maximum(sizes, np.median(sizes)).repeat(sizes)
+    places = np.arange(len(seconds)) - starts.repeat(sizes)
+    places[: sizes[0]] += int(full[0]) - sizes[0]  # the log began partway through its first tick
+    return seconds + tick * places / full
+
+
+def _immersion_column(table: Table, hints: Hints) -> int | None:
+    if hints.immersion is None:
+        return table.find(_CONDUCTIVITY)
+    return None if hints.immersion.casefold() == "none" else table.column(hints.immersion)
+
+
+def _wet(table: Table, column: int | None, hints: Hints) -> np.ndarray:
+    if column is None:
+        return np.ones(len(table), bool)
+    if hints.immersion:
+        return ~(table.numbers(column) <= hints.immersion_above)
+    try:
+        levels = table.numbers(column)
+    except InputError:  # nobody asked for this column, so its flaws must not stop the analysis
+        return np.ones(len(table), bool)
+    levels[levels < -1] = np.nan  # missing-value codes
+    in_water = np.nanpercentile(levels, 90) if np.isfinite(levels).any() else 0.0
+    per_unit = 1e3 if re.search("ms/cm", table.names[column], re.IGNORECASE) else 1.0
+    return ~((levels < min(AIR_MICROSIEMENS / per_unit, in_water / 10)) & (in_water > 0))

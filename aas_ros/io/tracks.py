@@ -1,0 +1,108 @@
+"""GPS tracks, and placing a sonde's readings on one by their times."""
+
+from datetime import datetime, timezone
+from pathlib import Path
+from typing import NamedTuple
+from xml.etree import ElementTree
+
+import numpy as np
+
+from aas_ros.core.errors import InputError
+from aas_ros.io.text import read_text
+from aas_ros.io.times import DAY, Clock, iso_clock
+
+MAX_GAP = 30.0  # seconds between two fixes, beyond which the boat's place in between is unknown
+_SHIFTS = np.arange(-26, 26.5, 0.5) * 3600  # what a wrong time zone can do
+
+
+class Track(NamedTuple):
+    clock: Clock
+    latitude: np.ndarray
+    longitude: np.ndarray
+
+    def fixes(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Times, latitudes and longitudes of the valid fixes, in order."""
+        valid = np.isfinite(self.clock.seconds) & (np.abs(self.latitude) <= 90) & (np.abs(self.longitude) <= 180)
+        valid &= (self.latitude != 0) | (self.longitude != 0)
+        times, first = np.unique(self.clock.seconds[valid], return_index=True)
+        return times, self.latitude[valid][first], self.longitude[valid][first]
+
+    def at(self, times: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Latitude and longitude at each time; NaN before the track, after it and in its gaps."""
+        known, latitude, longitude = self.fixes()
+        if not len(known):
+            return np.full(len(times), np.nan), np.full(len(times), np.nan)
+        blank = np.where(_covered(known, times), 0, np.nan)
+        east = np.interp(times, known, np.unwrap(longitude, period=360))
+        return np.interp(times, known, latitude) + blank, (east + 180) % 360 - 180 + blank
+
+
+def read_gpx(path: str | Path) -> Track:
+    try:
+        root = ElementTree.fromstring(read_text(path).lstrip())
+        points = root.findall(".//{*}trkpt") or root.findall(".//{*}wpt")
+        latitude, longitude = (np.array([float(point.attrib[key]) for point in points]) for key in ("lat", "lon"))
+        return Track(iso_clock([point.findtext("{*}time", "") for point in points]), latitude, longitude)
+    except InputError:
+        raise
+    except (ElementTree.ParseError, KeyError, ValueError) as error:
+        raise InputError(f"{path} cannot be read as GPX: {error}") from error
+
+
+def check_clocks(readings: Clock, track: Track, name: str | Path) -> str | None:
+    """Refuse a join that an unknown or wrong time zone could spoil. Return a warning for a doubtful one."""
+    fixes = track.fixes()[0]
+    if not len(fixes):
+        raise InputError(f"{name} has no positions with times, so readings cannot be joined to it")
+    times = np.sort(readings.seconds[np.isfinite(readings.seconds)])
+    times = times[:: 1 + len(times) // 2000]
+    centred = np.median(fixes) - np.median(times)
+    shifts = np.array(sorted(_SHIFTS, key=lambda shift: abs(shift - centred) + 1800 * bool(shift % 3600)))
+    shares = np.array([_covered(fixes, times + shift).mean() for shift in shifts])
+    present, likely = shares[shifts == 0][0], shifts[np.argmax(shares > 0.98 * shares.max())]
+    spans = f"the readings ({_span(times)}) and the track ({_span(fixes)})"
+    if not shares.any():
+        days = abs(centred) / DAY
+        apart = f"{days:,.0f} days apart; is it the right track?" if days > 1 else f"{_hours(abs(centred))} apart"
+        raise InputError(f"{spans} do not overlap: they are about {apart}")
+    advice = _advice(likely, readings, track.clock)
+    if not present:
+        raise InputError(f"{spans} do not overlap: {advice}")
+    if readings.zoned != track.clock.zoned and (
+        likely or shares[(shifts != 0) & (shifts % 3600 == 0)].max() >= present
+    ):
+        whose, option = ("track's", "--track-timezone") if readings.zoned else ("readings'", "--timezone")
+        raise InputError(f"{spans} overlap in several time zones; give the zone of the {whose} clock with {option}")
+    if shares.max() > 1.25 * present:
+        return f"Only {present:.0%} of the readings lie on the track: {advice}."
+    return None
+
+
+def _covered(fixes: np.ndarray, times: np.ndarray) -> np.ndarray:
+    longest = max(MAX_GAP, 2 * np.median(np.diff(fixes))) if len(fixes) > 10 else MAX_GAP  # some units log each minute
+    before = fixes[np.maximum(np.searchsorted(fixes, times, "right") - 1, 0)]
+    after = fixes[np.minimum(np.searchsorted(fixes, times), len(fixes) - 1)]
+    return (before <= times) & (times <= after) & (after - before <= min(longest, 4 * MAX_GAP))
+
+
+def _advice(shift: float, readings: Clock, track: Clock) -> str:
+    fault = f"the sonde's clock seems to be {_hours(abs(shift))} {'behind' if shift > 0 else 'ahead of'} the track's"
+    if track.zoned and not readings.zoned and abs(shift) <= 14 * 3600:
+        return f"{fault}; try --timezone {_zone(-shift)}"
+    if readings.zoned and not track.zoned and abs(shift) <= 14 * 3600:
+        return f"{fault}; try --track-timezone {_zone(shift)}"
+    return f"{fault}; check --timezone and --track-timezone, or add {shift:.0f} s with --clock-offset"
+
+
+def _zone(offset: float) -> str:
+    hours, minutes = divmod(round(abs(offset) / 60), 60)
+    return f"UTC{'-' if offset < 0 else '+'}{hours}" + (f":{minutes}" if minutes else "")
+
+
+def _hours(seconds: float) -> str:
+    return f"{round(seconds / 3600, 1):g} h" if seconds >= 1800 else f"{seconds:.0f} s"
+
+
+def _span(times: np.ndarray) -> str:
+    first, last = (datetime.fromtimestamp(time, timezone.utc) for time in (times[0], times[-1]))
+    return f"{first:%Y-%m-%d %H:%M} to {last:%H:%M}" if first.date() == last.date() else f"{first:%F} to {last:%F}"

@@ -1,0 +1,146 @@
+"""The geometry of the page's pictures, as SVG paths. The template turns it into markup."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+import shapely
+from contourpy import contour_generator
+
+from aas_ros.mission.outcome import Outcome, Progress, TargetOutcome
+from aas_ros.report import palette
+from aas_ros.report.findings import distance
+
+WIDTH, TALLEST, MARGIN = 800, 600, 34  # of a map, in SVG units
+FIELD_POINTS = 2_500  # at which the field is estimated
+TRACK_CORNERS = 20_000  # drawn at most
+
+
+def round_step(least: float) -> float:
+    """The smallest of 1, 2, 5, 10, 20... that is at least `least`."""
+    power = 10.0 ** math.floor(math.log10(least))
+    return next(factor * power for factor in (1, 2, 5, 10) if factor * power >= least * (1 - 1e-9))
+
+
+class Canvas:
+    """Fits a lake into a picture, north up."""
+
+    def __init__(self, outcome: Outcome) -> None:
+        self.bounds = west, south, east, north = shapely.total_bounds([outcome.lake, *outcome.regions.shapes])
+        self.scale = min((WIDTH - 2 * MARGIN) / (east - west), (TALLEST - 2 * MARGIN) / (north - south))
+        self.width, self.height = WIDTH, max(round((north - south) * self.scale) + 3 * MARGIN, 200)
+        self._middle = np.array([west + east, south + north]) / 2
+        self.bar_metres = round_step(70 / self.scale)
+        self.bar_label = distance(self.bar_metres)
+
+    def place(self, points: np.ndarray) -> np.ndarray:
+        return (points - self._middle) * [self.scale, -self.scale] + [self.width / 2, (self.height - MARGIN) / 2]
+
+    def outline(self, shape: shapely.Geometry) -> str:
+        rings = shapely.get_rings(shapely.get_parts(shape.simplify(0.15 / self.scale)))
+        return "".join(self.line(shapely.get_coordinates(ring)[:-1]) + "Z" for ring in rings)
+
+    def line(self, points: np.ndarray) -> str:
+        return _path(self.place(points))
+
+    def track(self, points: np.ndarray) -> str:
+        pixels = self.place(points)
+        moved = np.diff(np.round(pixels), axis=0, prepend=np.nan).any(axis=1)
+        pixels = pixels[moved][:: 1 + moved.sum() // TRACK_CORNERS]
+        return _path(pixels) + "h0"
+
+    def dots(self, points: np.ndarray) -> str:
+        return "".join(f"M{x:g} {y:g}h0" for x, y in np.unique(np.round(self.place(points) / 2) * 2, axis=0))
+
+
+class Band(NamedTuple):
+    low: float
+    high: float
+    colour: str
+    path: str
+
+
+class Field(NamedTuple):
+    bands: list[Band]
+    limit: str  # the contour at the limit
+    vague: str  # where the estimate is little better than a guess
+
+
+def estimated_field(outcome: Outcome, target: TargetOutcome, canvas: Canvas) -> Field | None:
+    """Filled contours of the posterior mean, one of whose edges lies at the limit."""
+    model = target.search.fitted
+    if model is None or not target.search.count:
+        return None
+    west, south, east, north = canvas.bounds
+    step = max(math.sqrt(outcome.lake.area / FIELD_POINTS), (east - west) / 400, (north - south) / 400)
+    x, y = np.meshgrid(np.arange(west - step, east + 2 * step, step), np.arange(south - step, north + 2 * step, step))
+    wet = shapely.contains_xy(outcome.lake.simplify(step / 4).buffer(1.7 * step, quad_segs=2), x, y)
+    mean, std = np.ma.masked_all(x.shape), np.ma.masked_all(x.shape)
+    mean[wet], std[wet] = target.search.predict(np.column_stack([x[wet], y[wet]]))
+    if not np.isfinite(mean[wet]).all():
+        return None
+
+    def contours(values: np.ndarray) -> Any:
+        return contour_generator(x, y, values, fill_type="OuterOffset", line_type="Separate")
+
+    def filled(values: np.ndarray, low: float, high: float) -> str:
+        polygons, starts = contours(values).filled(low, high)
+        rings = (ring for points, cuts in zip(polygons, starts, strict=True) for ring in np.split(points, cuts[1:-1]))
+        return "".join(canvas.line(ring) + "Z" for ring in rings)
+
+    limit = target.search.limit
+    levels = _levels(mean[wet].min(), mean[wet].max(), limit)
+    colours = [_hex(palette.ramp(share)) for share in np.linspace(0, 1, len(levels) - 1)]
+    bands = [Band(a, b, colour, filled(mean, a, b)) for a, b, colour in zip(levels, levels[1:], colours, strict=False)]
+    contour = "".join(map(canvas.line, contours(mean).lines(limit)))
+    spread = max(float(np.std(target.readings[:, 3])) if len(target.readings) else 0.0, 2 * float(std.min()))
+    return Field(bands, contour, filled(np.ma.minimum(std, 1e30), spread, np.inf))
+
+
+class Chart(NamedTuple):
+    """Regions by verdict against minutes, stacked."""
+
+    areas: dict[str, str]
+    x_ticks: list[tuple[float, str]]
+    y_ticks: list[tuple[float, str]]
+    found: str  # in simulation: the flags that are right
+
+
+def progress_chart(progress: list[Progress]) -> Chart | None:
+    if len(progress) < 2 or progress[-1].minutes <= 0:
+        return None
+    left, right, top, bottom = 48, WIDTH - 12, 10, 190
+    minutes, flagged, undecided, clear = np.array([(p.minutes, p.flagged, p.undecided, p.clear) for p in progress]).T
+    last, total = minutes[-1], (flagged + undecided + clear).max()
+
+    def steps(counts: np.ndarray) -> np.ndarray:
+        x, y = left + minutes / last * (right - left), bottom - counts / total * (bottom - top)
+        return np.column_stack([x.repeat(2)[1:], y.repeat(2)[:-1]])
+
+    edges = [steps(counts) for counts in (0 * flagged, flagged, flagged + undecided, flagged + undecided + clear)]
+    layers = zip(("flagged", "undecided", "clear"), edges, edges[1:], strict=False)
+    found = [p.score.found for p in progress if p.score]
+    return Chart(
+        {verdict: _path(np.vstack([upper, lower[::-1]])) + "Z" for verdict, lower, upper in layers},
+        [(left + tick / last * (right - left), f"{tick:,g}") for tick in np.arange(0, last, round_step(last / 9))],
+        [
+            (bottom - tick / total * (bottom - top), f"{tick:,g}")
+            for tick in np.arange(0, total + 0.5, round_step(max(total / 5, 1)))
+        ],
+        _path(steps(np.array(found))) if len(found) == len(progress) else "",
+    )
+
+
+def _levels(lowest: float, highest: float, limit: float) -> list[float]:
+    step = round_step(max(highest - lowest, 1e-6 * abs(highest), 1e-12) / 11)
+    anchor = limit if lowest < limit < highest else 0.0
+    first, last = math.ceil((lowest - anchor) / step) - 1, math.floor((highest - anchor) / step) + 1
+    return [anchor + step * index for index in range(first, last + 1)]
+
+
+def _path(points: np.ndarray) -> str:
+    return "M" + " ".join([f"{value:g}" for value in points.round(1).ravel().tolist()])
+
+
+def _hex(colour: tuple[float, float, float]) -> str:
+    return "#" + bytes(round(255 * part) for part in colour).hex()

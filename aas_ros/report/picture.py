@@ -1,0 +1,125 @@
+"""The map as a PNG picture, for an e-mail or a slide."""
+
+import io
+import textwrap
+import warnings
+from collections.abc import Sequence
+
+import numpy as np
+import shapely
+from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.collections import PathCollection
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.patches import Patch, PathPatch
+from matplotlib.path import Path
+
+from aas_ros.mission.outcome import Outcome
+from aas_ros.report import palette
+from aas_ros.report.drawing import round_step
+from aas_ros.report.findings import Findings, distance
+
+WIDTH, HEADING, FOOTING = 8.0, 0.75, 0.45  # inches
+
+
+def verdict_picture(results: Sequence[Findings]) -> bytes:
+    """One map for each target, one above the other."""
+    outcome = results[0].outcome
+    figure, panels = _panels(outcome.lake, [result.answer for result in results])
+    for axes, result in zip(panels, results, strict=True):
+        _draw_verdicts(axes, result)
+        _draw_water(axes, outcome)
+        axes.legend(
+            loc="upper center", bbox_to_anchor=(0.5, 0), ncols=6, frameon=False, columnspacing=1.2, **_key(result)
+        )
+    return _png(figure)
+
+
+def route_picture(outcome: Outcome, stops: np.ndarray, title: str) -> bytes:
+    """A planned route, which is the outcome's track, with its stops numbered."""
+    figure, (axes,) = _panels(outcome.lake, [title])
+    axes.add_patch(PathPatch(_path(outcome.lake), color=palette.CLEAR, alpha=0.5, linewidth=0))
+    _draw_water(axes, outcome)
+    for number, (x, y) in enumerate(stops, 1):
+        disc = {"boxstyle": "circle,pad=0.25", "facecolor": "white", "edgecolor": palette.TRACK}
+        axes.text(x, y, str(number), size=8, ha="center", va="center", bbox=disc, zorder=5)
+    return _png(figure)
+
+
+def _panels(lake: shapely.Geometry, titles: list[str]) -> tuple[Figure, list[Axes]]:
+    west, south, east, north = lake.bounds
+    tall = float(np.clip(WIDTH * (north - south) / (east - west), 2.5, 6.0)) + 0.4
+    height = len(titles) * (HEADING + tall + FOOTING)
+    metres_an_inch = max((east - west) / (WIDTH - 0.8), (north - south) / (tall - 0.6))
+    figure = Figure((WIDTH, height), dpi=150)
+    panels = []
+    for index, title in enumerate(titles):
+        bottom = height - index * (HEADING + tall + FOOTING) - HEADING - tall
+        axes = figure.add_axes((0, bottom / height, 1, tall / height))
+        axes.set_axis_off()
+        axes.set_xlim(*((west + east) / 2 + metres_an_inch * WIDTH * np.array([-0.5, 0.5])))
+        axes.set_ylim(*((south + north) / 2 + metres_an_inch * (tall * np.array([-0.5, 0.5]) - 0.2)))
+        heading = textwrap.fill(title, 72, max_lines=2)
+        figure.text(
+            0.04, (bottom + tall + HEADING / 2) / height, heading, size=12, weight="bold", va="center", parse_math=False
+        )
+        _draw_scale(axes, metres_an_inch)
+        panels.append(axes)
+    return figure, panels
+
+
+def _draw_scale(axes: Axes, metres_an_inch: float) -> None:
+    (left, right), (bottom, _) = axes.get_xlim(), axes.get_ylim()
+    x, y, length = left + 0.35 * metres_an_inch, bottom + 0.2 * metres_an_inch, round_step(0.7 * metres_an_inch)
+    axes.plot([x, x + length], [y, y], color=palette.TRACK, marker="|", linewidth=1.5)
+    axes.text(x + length + 0.1 * metres_an_inch, y, distance(length), va="center")
+    axes.plot(right - 0.4 * metres_an_inch, y, color=palette.TRACK, marker="^", markersize=10)
+    axes.text(right - 0.55 * metres_an_inch, y, "N", va="center", ha="right", weight="bold")
+
+
+def _draw_verdicts(axes: Axes, result: Findings) -> None:
+    shapes = result.outcome.regions.shapes
+    order = np.argsort(-shapely.area(shapes), kind="stable")
+    colours = [
+        palette.VERDICTS[row.verdict] if row.reachable or row.verdict != "undecided" else palette.UNREACHABLE
+        for row in (result.rows[index] for index in order)
+    ]
+    edge = 0.6 if len(shapes) < 1500 else 0.1
+    paths = [_path(shape) for shape in shapes[order]]
+    axes.add_collection(PathCollection(paths, facecolors=colours, edgecolors="white", linewidths=edge), autolim=False)
+    if not result.outcome.tracks:
+        axes.plot(*result.target.readings[:, 1:3].T, ".", color=palette.TRACK, markersize=1)
+
+
+def _draw_water(axes: Axes, outcome: Outcome) -> None:
+    axes.add_patch(PathPatch(_path(outcome.lake), fill=False, edgecolor=palette.SHORE, linewidth=1))
+    if outcome.keep_out:
+        axes.add_patch(PathPatch(_path(outcome.keep_out), fill=False, edgecolor=palette.SHORE, hatch="////"))
+    for track in outcome.tracks.values():
+        axes.plot(*track[:: 1 + len(track) // 50_000].T, color=palette.TRACK, linewidth=0.7, alpha=0.75)
+        axes.plot(*track[:1].T, "o", color=palette.HOME, markeredgecolor="white", markersize=8, zorder=6)
+
+
+def _key(result: Findings) -> dict[str, list]:
+    swatches = {f"{result.counts[verdict]:,} {verdict}": colour for verdict, colour in palette.VERDICTS.items()}
+    if result.outcome.unreachable:
+        swatches["out of reach"] = palette.UNREACHABLE
+    handles: list = [Patch(facecolor=colour, edgecolor="0.6", label=label) for label, colour in swatches.items()]
+    if result.outcome.tracks:
+        handles.append(Line2D([], [], color=palette.TRACK, linewidth=0.7, label="track"))
+        handles.append(Line2D([], [], color=palette.HOME, marker="o", linewidth=0, label="start"))
+    return {"handles": handles}
+
+
+def _path(shape: shapely.Geometry) -> Path:
+    rings = shapely.get_rings(shapely.get_parts(shapely.normalize(shape)))  # holes must wind the other way
+    return Path.make_compound_path(*(Path(shapely.get_coordinates(ring), closed=True) for ring in rings))
+
+
+def _png(figure: Figure) -> bytes:
+    picture = io.BytesIO()
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph")  # a name in a script that the font lacks
+        FigureCanvasAgg(figure).print_png(picture, pil_kwargs={"compress_level": 3})
+    return picture.getvalue()
