@@ -135,7 +135,7 @@ class SimSettings:
     noise: float = declare(float, 0.1, "Noise of one reading, as a share of the field's spread", low=0)
     rate: float = declare(float, 1.0, "Readings a second", "Hz", low=0.2, high=1000)
     turn_rate: float = declare(float, 30.0, "Fastest turn of the boat", "degrees/s", low=10, high=360)
-    speed_up: float = declare(float, 30.0, "Simulated seconds a real second, for the nodes", low=0.01, high=1000)
+    speed_up: float = declare(float, 50.0, "Simulated seconds a real second, for the nodes", low=0.01, high=1000)
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,147 @@
+"""The search: turns topics into the mission's events, and its commands into goals."""
+
+import tempfile
+import time
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Literal
+
+from std_srvs.srv import Trigger
+
+from aas_ros.io.runner import Runner
+from aas_ros.io.site import load_site
+from aas_ros.links.base import Link
+from aas_ros.mission import status as states
+from aas_ros.mission.events import Go, Halt, Operator, Thought, Tick
+from aas_ros.ros.arguments import Arguments
+from aas_ros.ros.display import Display
+from aas_ros.ros.health import Health
+from aas_ros.ros.inputs import Inputs
+from aas_ros.ros.links import open_link
+from aas_ros.ros.reports import Reports
+from aas_ros.ros.running import BaseNode
+from aas_ros.ros.simulation import CLOCK, Guard, Lockstep, simulated_world, time_step
+from aas_ros.ros.worker import Worker
+
+TICK_SECONDS = 0.1
+STATUS_SECONDS = 0.25
+PARTING_SECONDS = 0.3  # for a last halt to leave the process
+
+
+class AreaSearchNode(BaseNode):
+    def __init__(self, arguments: Arguments) -> None:
+        world = simulated_world(arguments.settings) if arguments.simulated else None
+        settings, site = (world.settings, world.site) if world else (arguments.settings, load_site(arguments.settings))
+        own_clock = ["--ros-args", "--remap", f"/clock:={CLOCK}"] if world else []
+        super().__init__("area_search_node", arguments.use_sim_time or bool(world), cli_args=own_clock)
+        self._lockstep = None
+        if world:
+            settings = replace(settings, log_dir=Path(tempfile.mkdtemp(prefix="aas_simulation_")))
+            self._lockstep = Lockstep(self, Guard(self, arguments.settings, settings), self._send)
+        self.declare(settings)
+        self._thinker = Worker(self, "think")
+        send = self._lockstep.send if self._lockstep else self._send
+        self._runner = runner = Runner.open(settings, site, send, self._think, simulated=bool(world))
+        self._inputs = Inputs(self, settings, runner.handle)
+        self._health = Health(self, runner, self._inputs)
+        self._display = Display(self, runner.mission)
+        self._reports = Reports(self, runner, world)
+        self._links: dict[str, Link] = {
+            boat.name: open_link(self, settings, boat, partial(self._locate, boat.name)) for boat in settings.boats
+        }
+        self._final_report = arguments.final_report
+        self._state = states.WAITING
+        self._ticked = 0.0
+        for action in ("start", "pause", "stop"):
+            self.create_service(Trigger, f"~/{action}", partial(self._on_operator, action))
+        self.every(TICK_SECONDS, self._tick)
+        self.every(STATUS_SECONDS, self._publish)
+        if self.on_sim_time:  # keep up with a clock that runs faster than the computer's
+            self.create_timer(time_step(settings) / 2 if world else TICK_SECONDS, self._tick)
+        self.get_logger().info(
+            f"{'SIMULATION: ' if world else ''}{len(site.regions)} regions; the origin of {settings.map_frame} is at "
+            f"{site.frame.latitude:.7f}, {site.frame.longitude:.7f}; the log is in {settings.log_dir}"
+        )
+
+    def close(self) -> None:
+        """Halt the boats, and leave the log so that the mission can resume."""
+        try:
+            if not self._runner.mission.refusal("pause"):
+                self._runner.handle(Operator(self.now(), "pause"))
+                self._poll_links(self.now())
+                time.sleep(PARTING_SECONDS)
+        finally:
+            self._runner.close()
+            for link in self._links.values():
+                link.close()
+            self._thinker.close()
+            self._reports.close()
+
+    def _tick(self) -> None:
+        now = self.now()
+        if now > 0:  # simulated time is zero until its clock speaks
+            self._poll_links(now)
+            self._runner.handle(Tick(now))
+            self._ticked = now
+        self._pace_simulation()
+
+    def _poll_links(self, now: float) -> None:
+        for link in self._links.values():
+            for event in link.poll(now):
+                self._runner.handle(event)
+
+    def _pace_simulation(self) -> None:
+        """A simulation starts by itself once every input is heard, and waits whenever the search thinks."""
+        mission = self._runner.mission
+        if not self._lockstep or self._thinker.busy or mission.finished:
+            return
+        if not mission.ledger.started:
+            if not all(source.messages for source in self._inputs.sources):
+                self._lockstep.allow_next_tick(0.0)
+                return
+            self._runner.handle(Operator(self.now(), "start"))
+        self._lockstep.allow_next_tick(self._ticked)
+
+    def _think(self, job: Callable[[], Thought]) -> None:
+        self._thinker.submit(job, self._on_thought)
+
+    def _on_thought(self, thought: Thought) -> None:
+        self._runner.handle(thought)
+        self._tick()
+
+    def _send(self, command: Go | Halt) -> None:
+        link = self._links[command.boat]
+        if isinstance(command, Go):
+            link.send(command)
+        else:
+            link.halt(command)
+
+    def _locate(self, name: str) -> tuple[float, float] | None:
+        return next(boat.position for boat in self._runner.mission.status().boats if boat.name == name)
+
+    def _on_operator(
+        self, action: Literal["start", "pause", "stop"], _: Trigger.Request, response: Trigger.Response
+    ) -> Trigger.Response:
+        refusal = self._runner.mission.refusal(action) or ("" if self.now() else "simulated time has not begun")
+        if not refusal:
+            self._runner.handle(Operator(self.now(), action))
+            self._publish()
+        status = self._runner.status()
+        response.success, response.message = not refusal, refusal or f"{status.state}: {status.reason}".rstrip(": ")
+        return response
+
+    def _publish(self) -> None:
+        status = self._runner.status()
+        if self._lockstep and self._lockstep.objection and status.state != states.FINISHED:
+            status = replace(status, state=states.HOLDING, reason=f"not simulating while {self._lockstep.objection}")
+        just_finished = status.state == states.FINISHED != self._state
+        self._state = status.state
+        self._display.update(status.boats, urgent=just_finished)
+        self._health.publish(status)
+        if just_finished and self._final_report:
+            self._reports.save()
+
+
+NODE = AreaSearchNode
