@@ -22,7 +22,7 @@ SYNC_SECONDS = 0.5
 
 
 class Runner:
-    """Not thread-safe. `submit` runs a job elsewhere and has its result passed to `handle`; without it, jobs run inline.
+    """Not thread-safe. `submit` runs a job elsewhere and hands its result to `handle`; by default jobs run inline.
 
     A goal is sent, and a reading counted, only once it is on disk. A halt never waits for the disk.
     """

@@ -10,7 +10,7 @@ import numpy as np
 import shapely
 from shapely.geometry.base import BaseGeometry
 
-from aas_ros.core.planner import Planner
+from aas_ros.core.planner import Plan, Planner
 from aas_ros.core.track import Segment
 from aas_ros.mission.searches import new_search, planned_boat, tell
 from aas_ros.mission.site import Point, Site
@@ -107,13 +107,17 @@ class Thinker:
             return Route(Purpose.WAIT, "no safe way home from here: drive the boat back")
         reason = request.homeward or (LITTLE_LEFT if self._little_left() else "")
         if not reason:
-            limits = {"pending": request.pending, "home": home, "seconds": request.seconds}
-            if plan := self._planner.plan(start, avoid=request.avoid, **limits):
+            if plan := self._plan(request, home, request.avoid):
                 waypoints = [_point(point) for point in plan.waypoints]
                 return Route(Purpose.SEARCH, "", waypoints, self._router.length(waypoints[-1], home), plan.readings)
-            if request.avoid is not None and self._planner.plan(start, **limits):
+            if request.avoid is not None and self._plan(request, home, None):
                 return Route(Purpose.WAIT, "every goal is barred or near another boat")
         return Route(Purpose.HOME, reason or BUDGET_USED, [_point(point) for point in way_back])
+
+    def _plan(self, request: Request, home: Point | None, avoid: BaseGeometry | None) -> Plan | None:
+        plan = self._planner.plan(request.start, request.pending, avoid, home, request.seconds)
+        stays = plan is not None and np.allclose(plan.waypoints, request.start, rtol=0, atol=0.01)
+        return None if stays and self._settings.under_way else plan  # standing still reads nothing new
 
     def _little_left(self) -> bool:
         expected = 0.0

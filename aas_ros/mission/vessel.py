@@ -124,7 +124,7 @@ class Vessel:
     def follow(self, start: Point, route: Route) -> None:
         now = self._out.clock.now
         self._latency = max(now - (now if self.wanted_since is None else self.wanted_since), 0.7 * self._latency)
-        self.wanted_since, self._wait_reason = None, ""
+        self.wanted_since, self._wait_reason, self._retry_at = None, "", now  # at most one plan a tick
         if route.purpose is Purpose.WAIT:
             self._retry_at, self._wait_reason = now + RETRY_SECONDS, route.reason
             return
@@ -176,7 +176,7 @@ class Vessel:
             self._commitment = remaining + self._way_home
         lead = self.boat.arrival_radius + self.boat.speed * (LEAD_SECONDS + 1.5 * min(self._latency, 20.0))
         running_out = self._settings.under_way and not self._route_leads_home and remaining <= lead
-        if (self.helm.end is None or running_out) and self.wanted_since is None and now >= self._retry_at:
+        if (self.helm.end is None or running_out) and self.wanted_since is None and now > self._retry_at:
             self.wanted_since = now
         if self._wait_reason and self.helm.end is None and self.name in self._out.ledger.goals:
             self._out.halt(self.name, position, self.helm.heading, self._wait_reason)
