@@ -8,14 +8,12 @@ import shapely
 from shapely.geometry.base import BaseGeometry
 
 from aas_ros.core.errors import InputError
+from aas_ros.io.analysis import NEAR_METRES, read_earlier
 from aas_ros.io.areas import read_area, read_regions
 from aas_ros.io.log import is_log, read_records
-from aas_ros.mission.geo import Frame
 from aas_ros.mission.records import EARLIER, Cut, Record, Sample
 from aas_ros.mission.site import Area, Site
 from aas_ros.settings import Settings, Target
-
-NEAR_METRES = 100.0  # earlier readings further than this from the area are left out
 
 
 def load_site(settings: Settings, lake: BaseGeometry | None = None) -> Site:
@@ -38,7 +36,7 @@ def earlier_records(settings: Settings, site: Site) -> Iterator[Record]:
         if target.earlier_file is None:
             continue
         last = None
-        for record in _earlier(target.earlier_file, target, site.frame):
+        for record in _earlier(target.earlier_file, target, site):
             if isinstance(record, Cut):
                 yield record
             elif not record.rejected and shapely.intersects_xy(near, record.x, record.y):
@@ -49,20 +47,19 @@ def earlier_records(settings: Settings, site: Site) -> Iterator[Record]:
         yield Cut(last.time, EARLIER)
 
 
-def _earlier(path: Path, target: Target, frame: Frame) -> Iterator[Sample | Cut]:
+def _earlier(path: Path, target: Target, site: Site) -> Iterator[Sample | Cut]:
     column = target.earlier_column or target.name
     if not is_log(path):
-        from aas_ros.io.surveys import read_earlier  # brings pandas
-
-        yield from read_earlier(path, column, target, frame)
+        yield from read_earlier(path, column, target, site)
         return
     header, records = read_records(path)
     if header.simulated:
         raise InputError(f"{path} is the log of a simulation, so it says nothing about the water")
+    frame = header.frame
     samples = [record for record in records if isinstance(record, Sample) and record.target == column]
     for boat in dict.fromkeys(sample.boat for sample in samples):  # one track at a time
         for sample in samples:
             if sample.boat == boat:
-                x, y = frame.to_local(*header.frame.to_degrees(sample.x, sample.y))
+                x, y = site.frame.to_local(*frame.to_degrees(sample.x, sample.y))
                 yield replace(sample, x=x, y=y)
         yield Cut(samples[-1].time, EARLIER)

@@ -179,5 +179,8 @@ class Ledger:
 
     def _keep(self, key: tuple[str, str], segment: Segment) -> None:
         boat, target = key
-        self._segments[target].append(segment)
-        self._segment_counts[target] += boat != EARLIER
+        if boat == EARLIER:  # without a time, so that the moment of the verdicts is this mission's
+            self._segments[target].append(segment._replace(time=None))  # type: ignore[arg-type]
+        else:
+            self._segments[target].append(segment)
+            self._segment_counts[target] += 1

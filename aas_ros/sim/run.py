@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from shapely.geometry.base import BaseGeometry
 
-from aas_ros.io.runner import Runner
+from aas_ros.io.runner import Runner, Send
 from aas_ros.mission import status
 from aas_ros.mission.events import Control, Go, Halt, Operator, Pose, Reading, Tick
 from aas_ros.mission.machine import Mission
@@ -25,9 +25,7 @@ class Simulation:
     `make_runner` is given the function that steers the boats; by default the mission has no log.
     """
 
-    def __init__(
-        self, world: World, make_runner: Callable[[Callable[[Go | Halt], None]], Runner] | None = None
-    ) -> None:
+    def __init__(self, world: World, make_runner: Callable[[Send], Runner] | None = None) -> None:
         self.world, self.time = world, 0.0
         settings = world.settings
         self.boats = {boat.name: world.boat(boat.name) for boat in settings.boats}
@@ -35,8 +33,12 @@ class Simulation:
         self._sensors = {name: [(t.name, world.sensor(name, t.name)) for t in settings.targets] for name in self.boats}
         self._step = min(LONGEST_STEP, STEP_METRES / max(boat.speed for boat in settings.boats))
         self._readings = 0
+
+    def start(self) -> None:
         for name in self.boats:
-            self.runner.handle(Control(0.0, name, True))
+            self.runner.handle(Control(self.time, name, True))
+        self.step()
+        self.runner.handle(Operator(self.time, "start"))
 
     def step(self) -> None:
         """Take the readings of the next moment, and tick at its end."""
@@ -55,8 +57,7 @@ class Simulation:
     def run(self, on_minute: Callable[[], object] = lambda: None) -> Outcome:
         mission = self.runner.mission
         patience = 2 * 60 * max(boat.endurance_minutes for boat in self.world.settings.boats) + 600
-        self.step()
-        self.runner.handle(Operator(self.time, "start"))
+        self.start()
         while not mission.finished:
             minute = self.time // 60
             self.step()

@@ -1,0 +1,114 @@
+"""Four hours at 10 readings a second with its log, and a mission on the 6 km Lac de Vassivière."""
+
+import resource
+import sys
+import time
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import replace
+from multiprocessing import get_context
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+import shapely
+from tqdm import tqdm
+
+from aas_ros.benchmarks.common import Figure, Options
+from aas_ros.io.runner import Runner, Send
+from aas_ros.mission.events import Thought, Tick
+from aas_ros.settings import parse
+from aas_ros.sim.run import Simulation
+from aas_ros.sim.world import World
+
+MINUTES = 240
+MISSION = {
+    "targets": ["oxygen"],
+    "oxygen": {"below": 5, "response_time": 25},
+    "end_when_unflagged": 0,
+    "boat": {"endurance_minutes": MINUTES + 60},  # so that it is still searching when it is cut off
+}
+
+
+def run(options: Options) -> list[Figure]:
+    with ProcessPoolExecutor(1, get_context("spawn")) as process:  # a fresh one, for its peak memory
+        figures = process.submit(_four_hours, options).result()
+    return figures + (_vassiviere(options.data / "areas" / "vassiviere.geojson", options) if options.data else [])
+
+
+class _Timed:
+    """A logged simulation that times each decision: telling the new segments, the verdicts and the plan."""
+
+    def __init__(self, world: World, log_dir: Path) -> None:
+        self.seconds: list[float] = []
+        settings = replace(world.settings, log_dir=log_dir)
+
+        def make_runner(send: Send) -> Runner:
+            return Runner.open(settings, world.site, send, self._think, simulated=True)
+
+        self.simulation = Simulation(world, make_runner)
+        self.runner = self.simulation.runner
+
+    def _think(self, job: Callable[[], Thought]) -> None:
+        start = time.perf_counter()
+        thought = job()
+        self.seconds.append(time.perf_counter() - start)
+        if thought.answer.error:
+            raise thought.answer.error
+        self.runner.handle(thought)
+
+    def start(self) -> None:
+        """Up to the first goal."""
+        self.simulation.start()
+        while not self.runner.mission.ledger.goals:
+            self.simulation.step()
+        self.seconds.clear()
+
+    def run(self, label: str) -> None:
+        for minute in tqdm(range(1, MINUTES + 1), label, leave=False, disable=None):
+            while self.simulation.time < 60 * minute:
+                self.simulation.step()
+        self.runner.close()
+
+
+def _four_hours(options: Options) -> list[Figure]:
+    settings = parse({**MISSION, "area": {"cell": 100}, "sim": {"rate": 10, "length_scale": 100, "seed": options.seed}})
+    world = World(settings, shapely.box(0, 0, 1000, 1000))
+    with TemporaryDirectory(dir=options.out) as folder:
+        timed = _Timed(world, Path(folder))
+        timed.start()
+        timed.run("Four hours")
+        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+        start = time.perf_counter()
+        resumed = _Timed(world, Path(folder)).runner
+        resumed.handle(Tick(0.0))
+        resuming = time.perf_counter() - start
+        resumed.close()
+        size = sum(path.stat().st_size for path in Path(folder).iterdir())
+    return [
+        Figure("four hours: readings", resumed.mission.ledger.accepted),
+        Figure("four hours: mean decision", float(np.mean(timed.seconds)), "s"),
+        Figure("four hours: slowest decision", max(timed.seconds), "s"),
+        Figure("four hours: peak memory", peak / 1e6, "MB"),
+        Figure("four hours: size of the log", size / 1e6, "MB"),
+        Figure("four hours: resuming, up to the verdicts", resuming, "s"),
+    ]
+
+
+def _vassiviere(outline: Path, options: Options) -> list[Figure]:
+    start = time.perf_counter()
+    world = World(parse({**MISSION, "area": {"file": outline, "cell": 200}, "sim": {"seed": options.seed}}))
+    with TemporaryDirectory(dir=options.out) as folder:
+        timed = _Timed(world, Path(folder))
+        timed.start()
+        set_up = time.perf_counter() - start
+        timed.run("Vassivière")
+    track = shapely.LineString(timed.runner.mission.ledger.track("boat"))
+    return [
+        Figure("Vassivière: regions", len(world.site.regions)),
+        Figure("Vassivière: set-up, up to the first goal", set_up, "s"),
+        Figure("Vassivière: slowest decision", max(timed.seconds), "s"),
+        Figure("Vassivière: track", track.length, "m"),
+        Figure("Vassivière: track on land", track.difference(world.site.lake).length, "m"),
+        Figure("Vassivière: nearest to land", track.distance(world.site.lake.boundary), "m"),
+    ]
