@@ -10,7 +10,7 @@ from collections import deque
 from dataclasses import dataclass
 
 from aas_ros.links.base import ATTEMPTS, RETRY_SECONDS, Link
-from aas_ros.links.telemetry import SILENCE, Latest, Place, Telemetry
+from aas_ros.links.telemetry import SILENCE, Latest, Place, Telemetry, stopping_distance
 from aas_ros.mission.events import Battery, Fix, Go, Halt
 from aas_ros.settings import BoatSettings
 
@@ -18,6 +18,7 @@ from aas_ros.settings import BoatSettings
 SYS_STATUS, GPS_RAW_INT, GLOBAL_POSITION_INT, POSITION_TARGET_GLOBAL_INT, BATTERY_STATUS = 1, 24, 33, 87, 147
 SAME = 0.05  # metres: targets travel as whole multiples of 1e-7 degrees
 LOITER = 5.0  # metres within which a boat that holds its place stays
+LEAD = 3.0  # metres by which a halt may lie ahead of the boat
 
 
 @dataclass
@@ -50,7 +51,6 @@ class GuidedLink(Link):
         self._on_mission = False  # we have sent a goal, and no halt since
         self._overruled = False  # another station has sent a target since
         self._halt_failed = False
-        self._updated_at = 0.0
         self._requested_at: dict[int, float] = {}
 
     @abstractmethod
@@ -73,12 +73,11 @@ class GuidedLink(Link):
     def halt(self, halt: Halt) -> None:
         self._on_mission = False
         if self._ours:
-            self._give(self.telemetry.position or Place(halt.latitude, halt.longitude), None)
+            self._give(Place(halt.latitude, halt.longitude), None)
 
     def _update(self) -> None:
         trouble = self._receive()
-        self.telemetry.grow_older(self._elapsed - self._updated_at)
-        self._updated_at = self._elapsed
+        self.telemetry.advance(self._elapsed)
         self._report_measurements()
         self._follow_mode()
         self._watch_for_other_stations()
@@ -136,10 +135,10 @@ class GuidedLink(Link):
         if echo is None or echo == self._echo:
             return
         earlier, self._echo = self._echo, echo
-        if self._steering and earlier and position and all(echo.metres_to(place) > SAME for place in self._sent):
-            stopping = 2 * self.boat.speed + self.boat.speed**2 / 2
-            if echo.metres_to(position) > LOITER + stopping:
-                self._overruled, self._order = True, None
+        if not (self._steering and earlier and position) or any(echo.metres_to(place) <= SAME for place in self._sent):
+            return
+        if echo.metres_to(position) > LOITER + stopping_distance(self.boat.speed):
+            self._overruled, self._order = True, None
 
     def _cancel_unwanted_target(self, armed: bool) -> None:
         """Replace it by the present position: the only target that is ever sent to a disarmed boat.
@@ -161,8 +160,8 @@ class GuidedLink(Link):
             self._attempt(self._order)
 
     def _attempt(self, order: Order) -> None:
-        if order.go is None:  # a boat that missed the halt has moved on
-            order.place = self.telemetry.position or order.place
+        if order.go is None:  # by the autopilot's own estimate, which it steers by even with no GPS
+            order.place = self.telemetry.stopping_point(LEAD if self._ours else 0.0) or order.place
         order.attempts, order.sent_at, order.echoed = order.attempts + 1, self._elapsed, False
         self._sent.append(order.place)
         self._transmit(order.place)

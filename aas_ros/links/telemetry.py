@@ -1,6 +1,7 @@
 """The latest of each thing that an autopilot has said, whichever way it came."""
 
 import math
+from collections import deque
 from dataclasses import dataclass
 from typing import Generic, NamedTuple, TypeVar
 
@@ -8,7 +9,13 @@ from pyproj import Geod
 
 T = TypeVar("T")
 SILENCE = 4.0  # seconds after which a message no longer describes the present
+MOTION_SECONDS = 1.0  # speed and course are measured over about this long
 _EARTH = Geod(ellps="WGS84")
+
+
+def stopping_distance(speed: float) -> float:
+    """A second to react, then Rover's default deceleration of 1 m/s²."""
+    return speed + speed**2 / 2
 
 
 class Place(NamedTuple):
@@ -59,13 +66,22 @@ class Telemetry:
         self.gps: Latest[Gps] = Latest()
         self.echo: Latest[Place] = Latest()  # the target in force, or else the loiter point
         self.charge: Latest[float] = Latest()
+        self._all: list[Latest] = [self.heartbeat, self.estimate, self.gps, self.echo, self.charge]
+        self._elapsed = 0.0
+        self._wake: deque[tuple[float, Place]] = deque(maxlen=100)
 
-    def grow_older(self, seconds: float) -> None:
-        for latest in vars(self).values():
-            latest.grow_older(seconds)
+    def advance(self, elapsed: float) -> None:
+        """Move the clock on, once the messages of a poll are in."""
+        for latest in self._all:
+            latest.grow_older(elapsed - self._elapsed)
+        self._elapsed = elapsed
+        if self.estimate.new and self.position:
+            self._wake.append((elapsed, self.position))
+            while len(self._wake) > 2 and elapsed - self._wake[1][0] >= MOTION_SECONDS:
+                self._wake.popleft()
 
     def mark_read(self) -> None:
-        for latest in vars(self).values():
+        for latest in self._all:
             latest.new = False
 
     @property
@@ -73,6 +89,16 @@ class Telemetry:
         """Where the autopilot believes it is, rightly or not."""
         place = self.estimate.value
         return place if place and place.known else None
+
+    def stopping_point(self, furthest: float) -> Place | None:
+        """Where the boat would come to rest, straight ahead. Sent back to where it is, it would turn a circle."""
+        if self.position is None or not self._wake or self._wake[0][0] == self._wake[-1][0]:
+            return self.position
+        (then, before), (now, here) = self._wake[0], self._wake[-1]
+        course, _, metres = _EARTH.inv(before.longitude, before.latitude, here.longitude, here.latitude)
+        ahead = min(stopping_distance(metres / (now - then)), furthest)
+        longitude, latitude, _ = _EARTH.fwd(here.longitude, here.latitude, course, ahead)
+        return Place(latitude, longitude)
 
     def gps_agrees(self, tolerance: float) -> bool:
         """Whether the receiver backs the estimate, which moves on without it and is slow to jump back."""

@@ -59,7 +59,7 @@ class MavrosLink(GuidedLink):
         if not (self._connected and self.telemetry.heartbeat.value):
             return f"no heartbeat from the autopilot on {self._subscriptions[0].topic_name}"
         if not self._targets.get_subscription_count():
-            return f"MAVROS does not listen on {self._targets.topic_name}"
+            return f"no MAVROS listens on {self._targets.topic_name}"
         return ""
 
     def _transmit(self, target: Place) -> None:
