@@ -33,10 +33,12 @@
   <exec_depend>sensor_msgs</exec_depend>
   <exec_depend>std_srvs</exec_depend>
   <exec_depend>tf2_ros_py</exec_depend>
+  <exec_depend>unique_identifier_msgs</exec_depend>
   <exec_depend>visualization_msgs</exec_depend>
 
-  <!-- charset-normalizer and pyogrio have no rosdep key: see docs/install.md. -->
+  <!-- contourpy comes with matplotlib. charset-normalizer and pyogrio have no rosdep key: see docs/install.md. -->
   <exec_depend>python3-click</exec_depend>
+  <exec_depend>python3-dateutil</exec_depend>
   <exec_depend>python3-jinja2</exec_depend>
   <exec_depend>python3-joblib</exec_depend>
   <exec_depend>python3-matplotlib</exec_depend>

@@ -110,7 +110,9 @@ class Chart:
         """The hull points along the last step of the track."""
         pen, line = self.pen, []
         if len(track) > 1:
-            line = to_points(shapely.get_coordinates(shapely.LineString(track).simplify(pen.unit / 10, False)))
+            line = to_points(
+                shapely.get_coordinates(shapely.linestrings(track).simplify(pen.unit / 10, preserve_topology=False))
+            )
         east, north = track[-1] - track[-2] if len(track) > 1 else (1, 0)
         route = to_points(boat.route) if len(boat.route) > 1 else []
         return [

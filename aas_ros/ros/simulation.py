@@ -25,7 +25,8 @@ CLOCK = "sim/clock"
 HANDLED = "sim/handled"
 VIEWERS = ("_ros2cli", "rviz", "rqt", "rosbag2", "foxglove", "rosbridge", "plotjuggler")  # how their node names begin
 DISPLAYS = ("~/markers", "~/probability", "~/regions", "~/path")
-SETTLE_SECONDS = 1.5  # for discovery to show who is there
+SETTLE_SECONDS = 1.5  # that the graph must give the same answer: a new node's endpoints appear one by one
+DISCOVERY_SECONDS = 7.0  # a node found this soon was there before us; Fast DDS announces every three seconds
 
 
 def simulated_world(settings: Settings) -> World:
@@ -100,7 +101,7 @@ class Lockstep:
         self._publisher = node.create_publisher(Clock, HANDLED, 10)
         self._withheld: dict[str, Go | Halt] = {}
         self._begun = False
-        self._since = time.monotonic()  # when the graph last changed its answer
+        self._born = self._since = time.monotonic()  # when the graph last changed its answer
         node.every(0.2, self._look)
 
     def send(self, command: Go | Halt) -> None:
@@ -117,8 +118,8 @@ class Lockstep:
         if objection != self.objection:
             self.objection, self._since = objection, time.monotonic()
         self._release()
-        if not self._begun and time.monotonic() - self._since > SETTLE_SECONDS:
-            if objection:
+        if time.monotonic() - self._since > SETTLE_SECONDS:
+            if objection and self._since - self._born < DISCOVERY_SECONDS:
                 raise InputError(f"not simulating, since {objection}. For a real mission, launch with sim:=false")
             self._begun = True
 
