@@ -42,6 +42,7 @@ class Cleaner:
         self._held: list[Sample] = []  # equal readings that began with a jump
         self._last: Sample | None = None  # the last believed
         self._step = 0.0  # usual size of a change between readings
+        self._slope = 0.0  # size of the last one
         self._changes: deque[float] = deque([0.0], maxlen=10)
         self._peak = 0.0
         self._run_first: Sample | None = None  # of the present run of equal values
@@ -117,7 +118,7 @@ class Cleaner:
         level = abs(self._last.value)
         if self._held:  # a steep fall is still being held
             return abs(self._held[0].value) <= 0.5 * level
-        return level <= max(1.5 * max(self._changes), 0.03 * self._peak)
+        return level <= max(1.5 * max(self._slope, *self._changes), 0.03 * self._peak)
 
     def _is_stuck(self, sample: Sample) -> bool:
         first = self._run_first
@@ -135,7 +136,7 @@ class Cleaner:
 
     def _jumps(self, a: Sample, b: Sample) -> bool:
         steps = self._target.spike_steps
-        usual = self._step or 0.002 * abs(a.value)
+        usual = max(self._step or 0.002 * abs(a.value), self._slope / 4)  # the top of a steep plume is no spike
         return abs(b.value - a.value) > steps * usual > 0 and math.hypot(b.x - a.x, b.y - a.y) <= NEIGHBOUR_METRES
 
     def _ends_spike(self, after: Sample) -> bool:
@@ -156,7 +157,8 @@ class Cleaner:
         return held
 
     def _believe(self, sample: Sample) -> None:
-        if self._last and (change := abs(sample.value - self._last.value)):
+        self._slope = change = abs(sample.value - self._last.value) if self._last else 0.0
+        if change:
             self._step += 0.1 * (min(change, 10 * self._step) - self._step) if self._step else change
             self._changes.append(min(change, 10 * self._step))
             self._peak = max(self._peak, abs(sample.value))

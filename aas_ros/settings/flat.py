@@ -69,9 +69,12 @@ def with_boats(settings: Settings, count: int) -> Settings:
     """Replace the boats by `count` copies of the first, named boat1, boat2, ... if there are several."""
     if not 1 <= count <= MAX_BOATS:
         raise InputError(f"boats must be from 1 to {MAX_BOATS}, not {count}")
-    first = settings.boats[0]
-    fleet = tuple(replace(first, name=f"boat{n}", namespace=f"boat{n}") for n in range(1, count + 1))
-    return replace(settings, boats=fleet if count > 1 else (replace(first, name="boat", namespace=""),))
+    if count == len(settings.boats) == 1:
+        return settings
+    names = [f"boat{number}" for number in range(1, count + 1)] if count > 1 else ["boat"]
+    first = _relative(settings.boats[0])  # so that each copy has its own topics
+    boats = tuple(replace(first, name=name, namespace=name if count > 1 else "") for name in names)
+    return replace(settings, boats=boats, targets=tuple(map(_relative, settings.targets)))
 
 
 def anchor_paths(flat: Mapping[str, Any], folder: Path) -> dict[str, Any]:
@@ -120,6 +123,11 @@ def _fill(section: T, prefix: str, flat: Mapping[str, Any]) -> T:
     return replace(section, **changes)  # type: ignore[type-var]
 
 
+def _relative(section: T) -> T:
+    topics = {name: value for name, value in vars(section).items() if name.endswith(("topic", "_action", "_namespace"))}
+    return replace(section, **{name: value.lstrip("/") for name, value in topics.items() if value})  # type: ignore[type-var]
+
+
 def _with_topic(target: Target) -> Target:
     return replace(target, topic=target.topic or f"sensors/{target.name}")
 
@@ -129,6 +137,8 @@ def _refuse_unknown(flat: Mapping[str, Any], known: list[str]) -> None:
         if name in known:
             continue
         section, _, key = name.partition(".")
+        if name.split(".")[-1].isdigit():
+            raise InputError(f"unknown parameter {name}: is that a decimal comma? Write 0.5, not 0,5")
         if example := next((other for other in known if other.startswith(f"{name}.")), None):
             raise InputError(f"{name} must be a section with keys such as {example}")
         if close := get_close_matches(name.lower(), known, n=1, cutoff=0.8):

@@ -120,7 +120,10 @@ def _grid_of(points: np.ndarray, path: Path) -> tuple[float, np.ndarray]:
     places = (points - points.min(axis=0)) / pixel
     if np.abs(places - places.round()).max() > 0.2 or (places.max(axis=0) + 1).prod() > MAX_PIXELS:
         raise InputError(f"{path}: x and y must be metres on a square grid of at most {MAX_PIXELS:,} pixels")
-    return pixel, places.round().astype(int)
+    indices = places.round().astype(int)
+    if len(np.unique(indices, axis=0)) < len(indices):
+        raise InputError(f"{path} gives a pixel twice: a field has one value at each x and y")
+    return pixel, indices
 
 
 def _gaussian_process(xs: np.ndarray, ys: np.ndarray, smoothness: float | None, rng: np.random.Generator) -> np.ndarray:

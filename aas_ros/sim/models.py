@@ -17,7 +17,7 @@ class SimBoat:
         self.x, self.y, self.heading = x, y, heading  # radians anticlockwise from east
         self.speed = 0.0
         self.goal: tuple[float, float] | None = None
-        self._cruise_speed, self._turn_rate = cruise_speed, math.radians(turn_rate)
+        self.cruise_speed, self._turn_rate = cruise_speed, math.radians(turn_rate)
 
     def go(self, x: float, y: float) -> None:
         self.goal = (x, y)
@@ -39,7 +39,7 @@ class SimBoat:
         error = math.remainder(math.atan2(north, east) - self.heading, math.tau)
         turn = max(-self._turn_rate * seconds, min(self._turn_rate * seconds, error))
         self.heading = math.remainder(self.heading + turn, math.tau)
-        self.speed = min(self._cruise_speed, distance / seconds) * max(math.cos(error - turn), 0.0) ** 2
+        self.speed = min(self.cruise_speed, distance / seconds) * max(math.cos(error - turn), 0.0) ** 2
         self.x += self.speed * seconds * math.cos(self.heading)
         self.y += self.speed * seconds * math.sin(self.heading)
 

@@ -32,7 +32,6 @@ class Simulation:
         self.runner = make_runner(self._steer) if make_runner else Runner(Mission(settings, world.site), self._steer)
         self._sensors = {name: [(t.name, world.sensor(name, t.name)) for t in settings.targets] for name in self.boats}
         self._step = min(LONGEST_STEP, STEP_METRES / max(boat.speed for boat in settings.boats))
-        self._readings = 0
 
     def start(self) -> None:
         for name in self.boats:
@@ -43,9 +42,9 @@ class Simulation:
     def step(self) -> None:
         """Take the readings of the next moment, and tick at its end."""
         end, rate = self.time + self._step, self.world.settings.sim.rate
-        while (due := self._readings / rate) <= end + 1e-9:
+        for number in range(math.floor(self.time * rate + 1e-6) + 1, math.floor(end * rate + 1e-6) + 1):
+            due = number / rate
             self._move_to(due)
-            self._readings += 1
             for name, boat in self.boats.items():
                 for target, sensor in self._sensors[name]:
                     self.runner.handle(Reading(due, name, target, sensor.read(due, boat.x, boat.y)))
