@@ -8,6 +8,7 @@ find_package(ament_cmake_python REQUIRED)
 find_package(rosidl_default_generators REQUIRED)
 find_package(geometry_msgs REQUIRED)
 find_package(std_msgs REQUIRED)
+include(cmake/ros_wheels.cmake)
 
 rosidl_generate_interfaces(${PROJECT_NAME}
   msg/Region.msg

@@ -36,7 +36,6 @@ def build_messages(prefix: Path) -> None:
         "BUILT_BY_PIP": "ON",
         "BUILD_TESTING": "OFF",
         "CMAKE_INSTALL_PREFIX": prefix,
-        "CMAKE_PROJECT_INCLUDE": SOURCE / "cmake" / "ros_wheels.cmake",
         "Python3_EXECUTABLE": sys.executable,
         "PYTHON_INSTALL_DIR": SITE_PACKAGES,
     }

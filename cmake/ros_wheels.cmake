@@ -1,4 +1,5 @@
 # The ROS wheels on PyPI export paths that exist only on the machine that built them. Forget those.
+# A ROS 2 installation exports no such paths, so there this changes nothing.
 function(forget_foreign_paths)
   get_directory_property(imported IMPORTED_TARGETS)
   foreach(target IN LISTS imported)

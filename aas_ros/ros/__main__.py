@@ -25,6 +25,8 @@ def main(argv: list[str]) -> None:
         run(import_module(f"aas_ros.ros.{name}").NODE, arguments, interrupt)
     except (InputError, OSError) as error:
         sys.exit(f"{name}: {error}")
+    except ModuleNotFoundError as error:
+        sys.exit(f"{name}: the Python module {error.name} is not installed: see docs/install.md")
 
 
 if __name__ == "__main__":

@@ -106,8 +106,7 @@ class Lockstep:
 
     def send(self, command: Go | Halt) -> None:
         self._withheld[command.boat] = command
-        self.objection = self.objection or self._guard.navigator()
-        self._release()
+        self._note(self.objection or self._guard.navigator())
 
     def allow_next_tick(self, handled: float) -> None:
         if self._begun and not self.objection:
@@ -115,15 +114,15 @@ class Lockstep:
 
     def _look(self) -> None:
         objection = self._guard.objection()
-        if objection != self.objection:
-            self.objection, self._since = objection, time.monotonic()
-        self._release()
+        self._note(objection)
         if time.monotonic() - self._since > SETTLE_SECONDS:
             if objection and self._since - self._born < DISCOVERY_SECONDS:
                 raise InputError(f"not simulating, since {objection}. For a real mission, launch with sim:=false")
             self._begun = True
 
-    def _release(self) -> None:
+    def _note(self, objection: str) -> None:
+        if objection != self.objection:
+            self.objection, self._since = objection, time.monotonic()
         while self._withheld and not self.objection:
             self._send(self._withheld.popitem()[1])
 
