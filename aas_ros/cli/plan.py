@@ -107,7 +107,7 @@ def _nothing_known(options: dict[str, Any]) -> Study:
 def _start(text: str | None, known: Study) -> np.ndarray | None:
     import numpy as np
 
-    from aas_ros.io.positions import parse_pairs
+    from aas_ros.io.numbers import parse_pairs
 
     if text is None:
         return next((track[0] for track in known.outcome.tracks.values()), None)

@@ -14,6 +14,7 @@ from shapely.geometry import Polygon, shape
 from shapely.geometry.base import BaseGeometry
 
 from aas_ros.core.errors import InputError
+from aas_ros.io.numbers import parse_pairs
 from aas_ros.io.text import read_text
 
 FENCE, SURVEY, EXCLUSION = "fence", "survey", "exclusion"  # the names given to a QGroundControl plan's polygons
@@ -27,8 +28,8 @@ class Outline(NamedTuple):
 
 def read_geojson(path: Path) -> list[Outline]:
     document = json.loads(read_text(path))
-    features = document["features"] if document["type"] == "FeatureCollection" else [document]
-    features = [item if item["type"] == "Feature" else {"geometry": item} for item in features]
+    features = document.get("features", [document])
+    features = [item if "geometry" in item else {"geometry": item} for item in features]
     features = [feature for feature in features if feature.get("geometry")]
     crs = ((document.get("crs") or {}).get("properties") or {}).get("name")
     geometries = [shape(feature["geometry"]) for feature in features]
@@ -85,14 +86,13 @@ def read_plan(path: Path) -> list[Outline]:
 
 def read_poly(path: Path) -> list[Outline]:
     """A Mission Planner polygon: a latitude and a longitude on each line."""
-    corners = []
-    for number, line in enumerate(read_text(path).splitlines(), 1):
-        if line.strip() and not line.lstrip().startswith("#"):
-            found = re.findall(r"[-+]?\d+(?:[.,]\d+)?" if "." not in line else r"[-+]?\d+(?:\.\d+)?", line)
-            if len(found) < 2:
-                raise InputError(f"{path}, line {number}: expected a latitude and a longitude, not {line.strip()!r}")
-            corners.append([float(text.replace(",", ".")) for text in found[:2]])
-    return [Outline("", _latitude_first(corners))] if corners else []
+    lines = [line.strip() for line in read_text(path).splitlines()]
+    lines = [line for line in lines if line and not line.startswith("#")]
+    corners = parse_pairs(lines).T.tolist()
+    for line, corner in zip(lines, corners, strict=True):
+        if not np.isfinite(corner).all():
+            raise InputError(f"{path}: expected a latitude and a longitude, not {line[:60]!r}")
+    return [Outline("", _latitude_first(corners))]
 
 
 READERS: dict[str, Callable[[Path], list[Outline]]] = {

@@ -1,6 +1,7 @@
 """Lake outlines and named regions from users' files, as valid polygons in longitude and latitude."""
 
 import re
+import unicodedata
 import zipfile
 from collections import Counter
 from pathlib import Path
@@ -62,10 +63,15 @@ def _read_outlines(path: str | Path) -> list[Outline]:
     except _DAMAGE as error:
         cause = f"it has no {error} entry" if isinstance(error, KeyError) else " ".join(str(error).split())
         raise InputError(f"{path} cannot be read as a {file.suffix.lower()} file: {cause}") from error
-    outlines = [_checked(path, outline) for outline in drawn if _polygons(outline.geometry)]
+    outlines = [_checked(path, Outline(_tidy(name), geometry)) for name, geometry in drawn if _polygons(geometry)]
     if not outlines:
         raise InputError(f"{path} holds no polygon; draw the shore as a polygon or a closed line")
     return outlines
+
+
+def _tidy(name: str) -> str:
+    """One line of text, with accents in one form."""
+    return re.sub(r"[\s\x00-\x1f]+", " ", unicodedata.normalize("NFC", name)).strip()
 
 
 def _polygons(geometry: BaseGeometry) -> list[Polygon]:
@@ -135,7 +141,7 @@ def _choose(path: str | Path, outlines: list[Outline], name: str | None) -> list
     names = list(dict.fromkeys(outline.name or "unnamed" for outline in outlines))
     if not name and set(names) == {FENCE, SURVEY}:
         name = FENCE
-    wanted = (name or "").strip().casefold()
+    wanted = _tidy(name or "").casefold()
     chosen = [outline for outline in outlines if (outline.name or "unnamed").casefold() == wanted]
     if chosen:
         return chosen

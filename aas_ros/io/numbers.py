@@ -7,9 +7,10 @@ import numpy as np
 
 _NUMBER = re.compile(r"([-+]?(?:\d[\d.,]*|[.,]\d+)(?:[eE][-+]?\d+)?)(|[^\d.,:/+-][^\d]*)")  # and its unit
 _GROUPED = {mark: re.compile(rf"[-+]?[1-9]\d{{0,2}}(\{mark}\d{{3}})+") for mark in ".,"}
-_TIDY = str.maketrans({"−": "-", "–": "-"} | dict.fromkeys(" \t\u00a0\u202f\u2009'’=\""))
+_TIDY = str.maketrans("", "", " \t\u00a0\u202f\u2009'’=\"")
+_PLAIN = {0xFEE0 + code: chr(code) for code in range(0x21, 0x7F)} | dict.fromkeys(map(ord, "−–"), "-")  # wide forms too
 _PART = r"(\d+(?:[.,]\d+)?)"
-_ANGLE = re.compile(rf"([NSEW]?)\s*([-+−]?){_PART}(?:[°ºD:\s]+{_PART}(?:['′’:\s]+{_PART})?)?[°º'\"′″’”\s]*([NSEW]?)")
+_ANGLE = re.compile(rf"([NSEW]?)\s*([-+]?){_PART}(?:[°ºD:\s]+{_PART}(?:['′’:\s]+{_PART})?)?[°º'\"′″’”\s]*([NSEW]?)")
 
 
 class BadCell(ValueError):
@@ -25,7 +26,7 @@ def decimal_marks(cells: Iterable[str]) -> set[str]:
     """The marks that some cell uses beyond doubt for decimals: 1,5 and 1.234,5 show a comma, but 1,234 does not."""
     marks = set()
     for cell in cells:
-        if (match := _NUMBER.fullmatch(cell.translate(_TIDY))) and (found := re.findall("[.,]", match[1])):
+        if (match := _NUMBER.fullmatch(_signed(cell).translate(_TIDY))) and (found := re.findall("[.,]", match[1])):
             mark = found[-1]
             if found.count(mark) == 1 and not _GROUPED[mark].fullmatch(match[1]):
                 marks.add(mark)
@@ -49,6 +50,15 @@ def parse_degrees(cells: list[str]) -> np.ndarray:
     return np.array([_degrees(cell) for cell in cells])
 
 
+def parse_pairs(cells: list[str]) -> np.ndarray:
+    """A row of latitudes and a row of longitudes, from cells that hold both."""
+    pairs = []
+    for cell in cells:
+        splits = (re.split(between, cell.strip(" \t()")) for between in (";", r",\s+", r"(?<=[NS])\s+", r"\s+", ","))
+        pairs.append(next((split for split in splits if len(split) == 2), ["", ""]))
+    return np.array([parse_degrees([pair[half] for pair in pairs]) for half in (0, 1)])
+
+
 def _plain_floats(cells: list[str]) -> np.ndarray | None:
     try:
         return np.array([float("nan" if cell in ("", "NA") else cell) for cell in cells])
@@ -56,8 +66,14 @@ def _plain_floats(cells: list[str]) -> np.ndarray | None:
         return None
 
 
+def _signed(cell: str) -> str:
+    """The cell with a plain leading minus, however a spreadsheet shows negatives: −5, (5) or 5-."""
+    text = cell.strip() if cell.isascii() else cell.strip().translate(_PLAIN)
+    return re.sub(r"^\(([\d.,]+)\)$|^([\d.,]+)-$", r"-\1\2", text) if text.endswith((")", "-")) else text
+
+
 def _number(cell: str, marks: set[str], sure: bool) -> float:
-    text = cell.translate(_TIDY)
+    text = _signed(cell).translate(_TIDY)
     if re.match(r"[<>≤≥][-.,\d]", text):
         raise BadCell(cell, "is a detection limit, not a value; replace it with a number or empty the cell")
     match = _NUMBER.fullmatch(text)
@@ -67,7 +83,9 @@ def _number(cell: str, marks: set[str], sure: bool) -> float:
     last = max(".,", key=text.rfind)
     if last in text and _GROUPED[last].fullmatch(text):
         if text.count(last) == 1 and (len(marks) > 1 or (last == "," and not sure)):
-            raise BadCell(cell, "could have decimals or thousands; save the file without thousands separators")
+            raise BadCell(
+                cell, "could have decimals or thousands; write it with a decimal point and no thousands separator"
+            )
         if last not in marks or text.count(last) > 1:
             return float(text.replace(last, ""))
     try:
@@ -77,7 +95,7 @@ def _number(cell: str, marks: set[str], sure: bool) -> float:
 
 
 def _degrees(cell: str) -> float:
-    match = _ANGLE.fullmatch(cell.strip().upper())
+    match = _ANGLE.fullmatch(_signed(cell).upper())
     if not match:
         return np.nan
     before, sign, *parts, after = match.groups()
@@ -86,5 +104,5 @@ def _degrees(cell: str) -> float:
         degrees, minutes = divmod(degrees, 100)
     if minutes >= 60 or seconds > 60:
         raise BadCell(cell, "has more than 60 minutes or seconds")
-    negative = sign in ("-", "−") or (before or after) in ("S", "W")
+    negative = sign == "-" or (before or after) in ("S", "W")
     return (-1 if negative else 1) * (degrees + minutes / 60 + seconds / 3600)

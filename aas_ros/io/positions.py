@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from aas_ros.core.errors import InputError
-from aas_ros.io.numbers import parse_degrees
+from aas_ros.io.numbers import parse_degrees, parse_pairs
 from aas_ros.io.tables import Table
 
 _LATITUDE = (r"lat(itude)?", r"(.* )?(gps)?(lat|latitude?|latitudine|breite|breitengrad)(dd|deg)?( .*)?")
@@ -49,13 +49,6 @@ def read_positions(table: Table, columns: tuple[int, int], crs: str | None) -> t
                 "name its coordinate system, as in --crs EPSG:32616"
             )
     return latitude, longitude
-
-
-def parse_pairs(cells: list[str]) -> np.ndarray:
-    """A row of latitudes and a row of longitudes from cells that hold both."""
-    pieces = (re.split(r"\s*[,;]\s*|(?<=[NS])\s+|^(\S+)\s+(?=\S+$)", cell.strip(" ()")) for cell in cells)
-    pairs = [[piece.rstrip(",;") for piece in each if piece] for each in pieces]
-    return np.array([parse_degrees([pair[half] if len(pair) == 2 else "" for pair in pairs]) for half in (0, 1)])
 
 
 def _degrees(table: Table, column: int, negative: str) -> np.ndarray:

@@ -136,7 +136,7 @@ def _spread(seconds: np.ndarray, tick: float) -> np.ndarray:
         return _spread(seconds[::-1], tick)[::-1]
     starts = np.flatnonzero(np.diff(seconds, prepend=np.nan))
     sizes = np.diff(starts, append=len(seconds))
-    full = np.maximum(sizes, np.median(sizes)).repeat(sizes)
+    full = np.maximum(sizes, np.median(sizes[1:-1] if len(sizes) > 2 else sizes.max())).repeat(sizes)
     places = np.arange(len(seconds)) - starts.repeat(sizes)
     places[: sizes[0]] += int(full[0]) - sizes[0]  # the log began partway through its first tick
     return seconds + tick * places / full

@@ -12,6 +12,7 @@ from itertools import islice
 from pathlib import Path
 
 import numpy as np
+from tqdm import tqdm
 
 from aas_ros.core.errors import InputError
 from aas_ros.io.layout import SAMPLE_ROWS, Layout, Row, find_layout, find_separator, is_datum, split_lines
@@ -110,7 +111,7 @@ class Table:
             return
         chunks: dict[int, list[str]] = {column: [] for column in new}
         lines = []
-        body = self._body()
+        body = iter(tqdm(self._body(), "Reading", unit=" rows", unit_scale=True, delay=1, leave=False, disable=None))
         while batch := list(islice(body, _CHUNK_ROWS)):
             lines.append(np.array([line for line, _ in batch]))
             for column in new:

@@ -1,12 +1,13 @@
 """Open a user's file, whatever program saved it."""
 
+import math
 from pathlib import Path
 from typing import TextIO
 
 from aas_ros.core.errors import InputError
 
 MAX_BYTES = 1_000_000_000
-ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "cp1252"]
+ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # the first that fits is taken: a table has too few words to guess from
 
 
 def existing_file(path: str | Path) -> Path:
@@ -31,10 +32,10 @@ def open_text(path: str | Path) -> TextIO:
             start = stream.read(2**20).rstrip(bytes(range(128, 256)))  # do not end in the middle of a character
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from error
-    match = from_bytes(start, cp_isolation=ENCODINGS, threshold=1.0).best()
-    if match is None:
+    fitting = [match.encoding for match in from_bytes(start, cp_isolation=ENCODINGS, threshold=math.inf)]
+    if not fitting:
         raise InputError(f"{path} is not text; save it as UTF-8")
-    return file.open(encoding="utf_8_sig" if match.encoding == "utf_8" else match.encoding, errors="replace")
+    return file.open(encoding=min(fitting, key=ENCODINGS.index).replace("utf_8", "utf_8_sig"), errors="replace")
 
 
 def read_text(path: str | Path) -> str:

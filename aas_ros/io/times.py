@@ -1,6 +1,7 @@
 """Dates and times as loggers and spreadsheets write them, in seconds since 1970."""
 
 import re
+from collections import Counter
 from datetime import date, datetime, timedelta, timezone, tzinfo
 from typing import NamedTuple
 from zoneinfo import ZoneInfo, available_timezones
@@ -38,7 +39,7 @@ def time_columns(table: Table, time: str | None, day: str | None) -> tuple[int |
             r"(gps |utc |local )?(date ?(and )?time|time ?stamp|stamp|unix ?(time)?|epoch)(?! ?fract)(?![a-rt-z]).*",
             r"(gps |utc |local )?(time|hhmmss|heure|zeit|uhrzeit|hora)(?! fract| zone)( .*)?",
             r"(?!.*(fract|zone)).*time.*",
-            r"utc|gmt|t",
+            r"utc|gmt",
         )
     dates = table.column(day) if day else table.find(r"(gps |utc |local |sample )?(date|datum|fecha|y+mmdd)( .*)?")
     if clock is None or clock == dates:
@@ -61,6 +62,7 @@ def read_clock(table: Table, columns: tuple[int, int | None, int | None], order:
         seconds[known] = np.unwrap(seconds[known], period=DAY)
     if fraction is not None:
         seconds = seconds + np.nan_to_num(table.numbers(fraction)) % 1
+    seconds[~(np.abs(seconds) < 1e10)] = np.nan
     unzoned = np.isnan(offsets) & np.isfinite(seconds)
     stated = _stated_zone(table, clock) or (parse_zone(zone) if zone else None)
     if stated and unzoned.any():
@@ -97,7 +99,7 @@ def _stamps(cells: list[str], order: str | None) -> np.ndarray:
         match = _STAMP.fullmatch(cell.strip())
         day, hours, minutes, seconds, half, zone = match.groups("") if match else (cell.strip(), "0", "0", "", "", "")
         hour = int(hours) % 12 + 12 * (half in "Pp") if half else int(hours)
-        if hour > 24:
+        if hour > 24 or (not match and re.fullmatch(r"\d\d:\d\d[.,]\d", day)):  # a spreadsheet's mm:ss.0
             raise BadCell(cell, "has lost its hours; format the column as hh:mm:ss and save it again")
         if zone not in zones:
             known = re.fullmatch(f"Z|UTC|GMT|{_OFFSET}", zone, re.IGNORECASE)
@@ -107,7 +109,7 @@ def _stamps(cells: list[str], order: str | None) -> np.ndarray:
             clock[1, row] = zones[zone]
         days.append(day)
         first_cell.setdefault(day, cell)
-    if sum(bool(re.search(r"\d", day)) for day in days) * 2 < np.isfinite(clock[0]).sum():
+    if sum(count for day, count in Counter(days).items() if re.search(r"\d", day)) * 2 < np.isfinite(clock[0]).sum():
         clock[0, [bool(day) for day in days]] = np.nan  # times of day, with the odd remark among them
         return clock
     try:
@@ -159,8 +161,12 @@ def _counts(numbers: np.ndarray, name: str, beside_date: bool) -> tuple[np.ndarr
     for per_second in (1, 1e3, 1e6, 1e9):
         if 3e8 < size / per_second < 4e9:  # Unix time; a zero is a clock that was not set
             return np.where(numbers > 0, numbers / per_second, np.nan), np.zeros(len(numbers))
-    if "hhmmss" in plain(name).replace(" ", ""):
-        return numbers // 10_000 * 3600 + numbers // 100 % 100 * 60 + numbers % 100, unzoned
+    of_day = numbers // 10_000 % 100 * 3600 + numbers // 100 % 100 * 60 + numbers % 100
+    if 19e12 < size < 21e12:  # YYYYMMDDhhmmss
+        return of_day + _days([f"{day:.0f}" for day in (numbers // 1e6).tolist()], "ymd"), unzoned
+    like_a_clock = 2400 < size < 240_000 and (known % 100 < 60).all() and (known % 10_000 < 6000).all()
+    if "hhmmss" in plain(name).replace(" ", "") or (like_a_clock and beside_date):
+        return of_day, unzoned
     unit = plain(split_unit(name)[1] or name).split()[-1:]
     if unit and unit[0] in _SECONDS_IN:
         return numbers * _SECONDS_IN[unit[0]], unzoned

@@ -94,7 +94,8 @@ def estimated_field(outcome: Outcome, target: TargetOutcome, canvas: Canvas) -> 
     bands = [Band(a, b, colour, filled(mean, a, b)) for a, b, colour in zip(levels, levels[1:], colours, strict=False)]
     contour = "".join(map(canvas.line, contours(mean).lines(limit)))
     spread = max(float(np.std(target.readings[:, 3])) if len(target.readings) else 0.0, 2 * float(std.min()))
-    return Field(bands, contour, filled(np.ma.minimum(std, 1e30), spread, np.inf))
+    vague = np.sum(std[wet & shapely.contains_xy(outcome.lake, x, y)] > spread) > 0.01 * wet.sum()
+    return Field(bands, contour, filled(np.ma.minimum(std, 1e30), spread, np.inf) if vague else "")
 
 
 class Chart(NamedTuple):
@@ -113,11 +114,10 @@ def progress_chart(progress: list[Progress]) -> Chart | None:
     minutes, flagged, undecided, clear = np.array([(p.minutes, p.flagged, p.undecided, p.clear) for p in progress]).T
     last, total = minutes[-1], (flagged + undecided + clear).max()
 
-    def steps(counts: np.ndarray) -> np.ndarray:
-        x, y = left + minutes / last * (right - left), bottom - counts / total * (bottom - top)
-        return np.column_stack([x.repeat(2)[1:], y.repeat(2)[:-1]])
+    def curve(counts: np.ndarray) -> np.ndarray:
+        return np.column_stack([left + minutes / last * (right - left), bottom - counts / total * (bottom - top)])
 
-    edges = [steps(counts) for counts in (0 * flagged, flagged, flagged + undecided, flagged + undecided + clear)]
+    edges = [curve(counts) for counts in (0 * flagged, flagged, flagged + undecided, flagged + undecided + clear)]
     layers = zip(("flagged", "undecided", "clear"), edges, edges[1:], strict=False)
     found = [p.score.found for p in progress if p.score]
     return Chart(
@@ -127,7 +127,7 @@ def progress_chart(progress: list[Progress]) -> Chart | None:
             (bottom - tick / total * (bottom - top), f"{tick:,g}")
             for tick in np.arange(0, total + 0.5, round_step(max(total / 5, 1)))
         ],
-        _path(steps(np.array(found))) if len(found) == len(progress) else "",
+        _path(curve(np.array(found))) if len(found) == len(progress) else "",
     )
 
 

@@ -81,7 +81,7 @@ class Findings:
         if flagged := self.counts["flagged"]:
             wrong = _about(self.target.search.expected_wrong_flags)
             where = f"{flagged:,} of {_many(total, 'region')}"
-            return f"Mean {name} is {self.limit} in {where} (expected wrong flags: {wrong})."
+            return f"Mean {name} is {self.limit} in {where}; we expect {wrong} of these flags to be wrong."
         if self.counts["clear"] == total:
             return f"No region has a mean {name} {self.limit}: {'it is' if total == 1 else f'all {total:,} are'} clear."
         if not self.counts["clear"]:
@@ -92,11 +92,10 @@ class Findings:
     def remainder(self) -> str:
         """The regions that are not flagged."""
         clear, undecided = self.counts["clear"], self.counts["undecided"]
-        text = f"{clear:,} {'is' if clear == 1 else 'are'} clear and {undecided:,} undecided."
-        if undecided and (clear or self.counts["flagged"]):
-            text += (
-                f" Regions expected to pass the limit without a flag: {_about(self.target.search.expected_unflagged)}."
-            )
+        text = f"{_many(clear, 'region')} {'is' if clear == 1 else 'are'} clear and {undecided:,} undecided."
+        missed = self.target.search.expected_unflagged
+        if undecided and (clear or self.counts["flagged"]) and missed >= 0.5:
+            text += f" We expect about {max(missed, 1):,.0f} of them to pass the limit."
         if unreachable := len(self.outcome.unreachable):
             text += f" The boat cannot reach {_many(unreachable, 'region')}."
         return text
@@ -112,7 +111,7 @@ class Findings:
 
     @property
     def date(self) -> datetime | None:
-        """The moment to which the verdicts refer, where the clock gives dates: the middle of the readings."""
+        """The moment to which the verdicts refer, where the clock gives dates."""
         time = self.target.search.moment
         if time is None or self.outcome.simulated or not 1e8 < time < 1e10:
             return None
@@ -127,7 +126,7 @@ class Findings:
         time, readings = self.target.search.moment, self.target.readings
         if time is None or not len(readings) or not np.isfinite(readings[0, 0]):
             return ""
-        return f"minute {(time - (0 if self.outcome.simulated else readings[0, 0])) / 60:.0f} of the survey"
+        return f"minute {(time - (0 if self.outcome.simulated else readings[0, 0])) / 60:.0f}"
 
     @cached_property
     def decimals(self) -> int:
@@ -147,13 +146,14 @@ class Findings:
             return ["There are too few readings to learn how the water varies."]
         unit = f" {self.target.unit}".rstrip()
         length, aspect = float(np.max(model.length_scale or 0)), model.aspect or 1
+        overall = np.average(self.target.search.mean, weights=shapely.area(self.outcome.regions.shapes))
         reach = f"about {_rounded(length)} m"
         if not 0.8 < aspect < 1.25:
             axis = _AXES[round(((model.angle or 0) + 90 * (aspect < 1)) / 45) % 4]
             along, across = sorted([length, length / aspect], reverse=True)
             reach = f"about {_rounded(along)} m {axis} and {_rounded(across)} m across that"
         return [
-            f"The typical {name} is {self.figure(model.mean)}{unit}, and it varies from place to place by about "
+            f"Over all regions the mean {name} is {self.figure(overall)}{unit}. From place to place it varies by about "
             f"{_rounded(model.std or 0)}{unit}.",
             f"The pattern is {_TEXTURES[model.kernel or 'se']}: one place tells something about others within {reach}.",
             f"Readings taken close together were merged, leaving {_many(self.target.search.count, 'value')}, "
@@ -175,7 +175,11 @@ def distance(metres: float) -> str:
 
 
 def surface(square_metres: float) -> str:
-    return f"{_rounded(square_metres / 1e4, 3)} ha" if square_metres >= 1e4 else f"{square_metres:,.0f} m²"
+    return (
+        f"{_rounded(square_metres / 1e4, 2 + (square_metres >= 1e5))} ha"
+        if square_metres >= 1e3
+        else f"{square_metres:,.0f} m²"
+    )
 
 
 def _many(count: int, thing: str) -> str:
@@ -183,7 +187,7 @@ def _many(count: int, thing: str) -> str:
 
 
 def _about(expected: float) -> str:
-    return "under 0.1" if expected < 0.1 else f"about {expected:,.{int(expected < 10)}f}"
+    return "under 0.1" if expected < 0.1 else f"about {_rounded(expected, 1 + (expected >= 1))}"
 
 
 def _rounded(value: float, digits: int = 2) -> str:

@@ -93,7 +93,7 @@ def _labels(result: Findings, canvas: Canvas) -> list[Label]:
         row, shape = rows[index], shapes[index]
         west, south, east, north = shape.bounds
         room = min(east - west, shape.area / (north - south) * 1.3) * canvas.scale
-        if room >= 6 * len(row.name) + 4 and shape.area / (east - west) * canvas.scale >= 13:
+        if room >= 7 * len(row.name) + 6 and shape.area / (east - west) * canvas.scale >= 13:
             x, y = canvas.place(shapely.get_coordinates(shape.point_on_surface())[0]).round(1)
             labels.append(Label(x, y, row.name, row.verdict))
     return labels

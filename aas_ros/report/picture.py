@@ -37,13 +37,14 @@ def verdict_picture(results: Sequence[Findings]) -> bytes:
 
 
 def route_picture(outcome: Outcome, stops: np.ndarray, title: str) -> bytes:
-    """A planned route, which is the outcome's track, with its stops numbered."""
+    """A planned route, which is the outcome's track "route", with its stops numbered."""
     figure, (axes,) = _panels(outcome.lake, [title])
     axes.add_patch(PathPatch(_path(outcome.lake), color=palette.CLEAR, alpha=0.5, linewidth=0))
     _draw_water(axes, outcome)
+    axes.plot(*outcome.tracks["route"][0], "o", color=palette.HOME, markersize=18)  # shows round a stop's number
     for number, (x, y) in enumerate(stops, 1):
         disc = {"boxstyle": "circle,pad=0.25", "facecolor": "white", "edgecolor": palette.TRACK}
-        axes.text(x, y, str(number), size=8, ha="center", va="center", bbox=disc, zorder=5)
+        axes.text(x, y, str(number), size=8, ha="center", va="center", bbox=disc, zorder=7)
     return _png(figure)
 
 
@@ -89,7 +90,7 @@ def _draw_verdicts(axes: Axes, result: Findings) -> None:
     paths = [_path(shape) for shape in shapes[order]]
     axes.add_collection(PathCollection(paths, facecolors=colours, edgecolors="white", linewidths=edge), autolim=False)
     if not result.outcome.tracks:
-        axes.plot(*result.target.readings[:, 1:3].T, ".", color=palette.TRACK, markersize=1)
+        axes.plot(*result.target.readings[:, 1:3].T, ".", color=palette.TRACK, markersize=1.2, markeredgewidth=0)
 
 
 def _draw_water(axes: Axes, outcome: Outcome) -> None:
