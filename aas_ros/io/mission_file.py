@@ -59,7 +59,7 @@ def _load(text: str) -> Any:
     if len(text) > MAX_CHARACTERS:
         raise InputError(f"too long for a mission file (the limit is {MAX_CHARACTERS:,} characters)")
     try:
-        return yaml.load(text, _Loader)
+        return yaml.load(text.replace("\xa0", " "), _Loader)  # text pasted from a web page has no-break spaces
     except yaml.MarkedYAMLError as error:
         line = f"line {error.problem_mark.line + 1}: " if error.problem_mark else ""
         raise InputError(f"{line}not valid YAML: {error.problem}") from None

@@ -113,8 +113,10 @@ class Ledger:
         return max(self._segment_counts.values(), default=0) if self.under_way else self._stops
 
     @property
-    def homes(self) -> list[Point]:
-        return [track.home for track in self.tracks.values() if track.home]
+    def visited(self) -> list[Point]:
+        """A few places of each track, from the first to the last: enough to tell which waters the boats were in."""
+        tracks = [track.places for track in self.tracks.values()]
+        return [(place.x, place.y) for places in tracks for place in places[:: 1 + len(places) // 4] + places[-1:]]
 
     def count(self, target: str) -> int:
         return len(self._readings[target]) // 4
@@ -148,7 +150,7 @@ class Ledger:
             tracks={boat: self.track(boat) for boat, track in self.tracks.items() if track.places},
             minutes=max((track.used for track in self.tracks.values()), default=0.0) / 60,
             distance=sum(track.distance for track in self.tracks.values()),
-            unreachable=site.unreachable(self.homes),
+            unreachable=site.unreachable(self.visited),
             keep_out=site.keep_out,
             ending=self.ending,
             simulated=simulated,

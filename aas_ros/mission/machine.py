@@ -233,9 +233,9 @@ class Mission:
         if wanting:
             vessel = fleet[min(wanting)[1]]
             request = make_request(vessel, fleet, self.settings, self.ledger.segment_length, self._clock.now)
-        segments, homes = self.ledger.take_segments(), self.ledger.homes
+        segments, visited = self.ledger.take_segments(), self.ledger.visited
         self._thinking = self._thought_once = True
-        self._out.commands.append(events.Think(lambda: events.Thought(self._thinker.think(segments, homes, request))))
+        self._out.commands.append(events.Think(lambda: events.Thought(self._thinker.think(segments, visited, request))))
 
     def _learn(self, answer: Answer) -> None:
         self._thinking = False

@@ -12,6 +12,7 @@ from aas_ros.settings import BoatSettings, Target
 
 REPEATED = "time already covered"
 HISTORY_SECONDS = 30.0  # how late a reading may arrive and still be placed
+GLITCH_METRES, TOP_SPEED = 20.0, 25.0  # m, m/s
 
 
 class Positions:
@@ -23,11 +24,15 @@ class Positions:
         self.rejected: Counter[str] = Counter()
         self.problem = ""  # why the newest position was rejected, if it was
         self._max_gap = max_gap
+        self._suspect: Point | None = None
         self._times: list[float] = []
         self._points: list[Point] = []
 
     def add(self, time: float, point: Point) -> None:
         if time < self.time:
+            return
+        if self._is_glitch(time, point):
+            self.reject("a sudden jump")
             return
         self.time, self.point, self.problem = time, point, ""
         self._times.append(time)
@@ -35,6 +40,15 @@ class Positions:
         if time - self._times[0] > 2 * HISTORY_SECONDS:
             old = max(bisect_left(self._times, time - HISTORY_SECONDS) - 1, 0)
             del self._times[:old], self._points[:old]
+
+    def _is_glitch(self, time: float, point: Point) -> bool:
+        """A jump that no boat could make is believed only once the next position agrees with it."""
+        allowed = GLITCH_METRES + TOP_SPEED * (time - self.time)
+        plausible = self.point is None or any(
+            other and math.dist(point, other) <= allowed for other in (self.point, self._suspect)
+        )
+        self._suspect = None if plausible else point
+        return not plausible
 
     def reject(self, reason: str) -> None:
         self.rejected[reason] += 1

@@ -51,6 +51,7 @@ class Site:
         self.regions = self._named_regions() if area.regions else Regions.grid(self.lake, self.cell)
         self.margin = settings.area.shore_margin
         self.allowance = max(boat.allowance for boat in settings.boats)
+        self._unreachable: dict[frozenset[int], list[int]] = {frozenset(): []}  # by the parts of the water in use
 
     @cached_property
     def water(self) -> BaseGeometry:
@@ -67,16 +68,16 @@ class Site:
     def open_water(self) -> BaseGeometry:
         return self.lake if self.keep_out is None else self.lake.difference(self.keep_out)
 
-    def unreachable(self, homes: Iterable[Point]) -> list[int]:
-        """Indices of the regions that boats from these homes cannot come near."""
+    def unreachable(self, places: Iterable[Point]) -> list[int]:
+        """Indices of the regions that boats at these places cannot come near."""
         parts = shapely.get_parts(self.water)
-        used = sorted({int(shapely.distance(parts, shapely.Point(home)).argmin()) for home in homes})
-        if not used:
-            return []
-        near = shapely.union_all(parts[used]).buffer(1.5 * (self.margin + self.allowance) + 1e-3)
-        near = near.intersection(self.open_water).buffer(-1e-3)
-        shapely.prepare(near)
-        return np.flatnonzero(~shapely.intersects(near, self.regions.shapes)).tolist()
+        used = frozenset(int(shapely.distance(parts, shapely.Point(place)).argmin()) for place in places)
+        if used not in self._unreachable:
+            near = shapely.union_all(parts[sorted(used)]).buffer(1.5 * (self.margin + self.allowance) + 1e-3)
+            near = near.intersection(self.open_water).buffer(-1e-3)
+            shapely.prepare(near)
+            self._unreachable[used] = np.flatnonzero(~shapely.intersects(near, self.regions.shapes)).tolist()
+        return self._unreachable[used]
 
     def _local(self, geometry: BaseGeometry) -> BaseGeometry:
         local = self.frame.project(geometry)

@@ -3,7 +3,8 @@
 Only `Think` jobs touch a `Thinker`, one at a time, and all that passes in or out is a copy.
 """
 
-from dataclasses import dataclass, field
+import math
+from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 
 import numpy as np
@@ -18,6 +19,8 @@ from aas_ros.settings import Settings
 
 BUDGET_USED = "the budget is used up"
 LITTLE_LEFT = "little is left to find"
+SHUT_IN = "no goal can be reached from here: drive the boat to open water"
+BASIN_SHARE = 0.02  # a part of the water this small, and smaller than a region, is not worth a mission
 
 
 @dataclass(frozen=True)
@@ -81,15 +84,13 @@ class Thinker:
             seed=settings.seed,
         )
         self._router = self._planner.router
-        self._homes: list[Point] = []
         self._unreachable: list[int] = []
 
-    def think(self, segments: dict[str, list[Segment]], homes: list[Point], request: Request | None) -> Answer:
+    def think(self, segments: dict[str, list[Segment]], visited: list[Point], request: Request | None) -> Answer:
         try:
             for target, new in segments.items():
                 tell(self.searches[target], new)
-            if homes != self._homes:
-                self._homes, self._unreachable = homes, self._site.unreachable(homes)
+            self._unreachable = self._site.unreachable(visited)
             verdicts = {
                 name: Verdicts(*map(np.array, (search.mean, search.std, search.probability, search.verdicts)))
                 for name, search in self.searches.items()
@@ -99,22 +100,33 @@ class Thinker:
             return Answer({}, self._unreachable, request, error=error)
 
     def _route(self, request: Request) -> Route:
-        start, home = request.start, self._entry(request.home)
+        start = request.start
         if self._entry(start) is None or not self._may_approach(start):
             return Route(Purpose.WAIT, "no safe way to the search area: drive the boat closer")
-        way_back = None if home is None else self._router.route(start, home)
+        water, home = self._router.reachable(start), self._entry(request.home)
+        if home is None or water.distance(shapely.Point(home)) > 1e-3:
+            # The operator drove the boat out of a basin that no route enters: stop as near to it as they come.
+            home = _point(shapely.shortest_line(water, shapely.Point(request.home)).coords[0])
+        reason = request.homeward or (LITTLE_LEFT if self._little_left() else "")
+        if not reason and (route := self._search(request, water, home)):
+            return route
+        way_back = self._router.route(start, home)
         if way_back is None:
             return Route(Purpose.WAIT, "no safe way home from here: drive the boat back")
-        reason = request.homeward or (LITTLE_LEFT if self._little_left() else "")
-        if not reason:
-            if plan := self._plan(request, home, request.avoid):
-                waypoints = [_point(point) for point in plan.waypoints]
-                return Route(Purpose.SEARCH, "", waypoints, self._router.length(waypoints[-1], home), plan.readings)
-            if request.avoid is not None and self._plan(request, home, None):
-                return Route(Purpose.WAIT, "every goal is barred or near another boat")
         return Route(Purpose.HOME, reason or BUDGET_USED, [_point(point) for point in way_back])
 
-    def _plan(self, request: Request, home: Point | None, avoid: BaseGeometry | None) -> Plan | None:
+    def _search(self, request: Request, water: BaseGeometry, home: Point) -> Route | None:
+        """The route to the next goal in `water`, a reason to wait, or None if no goal fits the budget."""
+        if water.area < min(BASIN_SHARE * self._site.water.area, self._site.regions.size**2):
+            return Route(Purpose.WAIT, SHUT_IN)
+        if plan := self._plan(request, home, request.avoid):
+            waypoints = [_point(point) for point in plan.waypoints]
+            return Route(Purpose.SEARCH, "", waypoints, self._router.length(waypoints[-1], home), plan.readings)
+        if request.avoid is not None and self._plan(request, home, None):
+            return Route(Purpose.WAIT, "every goal is barred or near another boat")
+        return None if self._plan(replace(request, seconds=math.inf), home, None) else Route(Purpose.WAIT, SHUT_IN)
+
+    def _plan(self, request: Request, home: Point, avoid: BaseGeometry | None) -> Plan | None:
         plan = self._planner.plan(request.start, request.pending, avoid, home, request.seconds)
         stays = plan is not None and np.allclose(plan.waypoints, request.start, rtol=0, atol=0.01)
         return None if stays and self._settings.under_way else plan  # standing still reads nothing new

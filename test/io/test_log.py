@@ -94,7 +94,7 @@ def test_resuming_keeps_home_and_the_budget(tmp_path):
     assert rig.wait(1).minutes_left == pytest.approx(3, abs=0.1)
     outcome = rig.started().finish()
     assert outcome.minutes < 4.7
-    assert math.dist(outcome.tracks["boat"][-1], old.mission.ledger.homes[0]) < 4.5
+    assert math.dist(outcome.tracks["boat"][-1], old.mission.ledger.tracks["boat"].home) < 4.5
 
 
 def test_a_finished_mission_is_never_overwritten_or_mixed_in(tmp_path):

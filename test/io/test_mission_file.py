@@ -47,6 +47,7 @@ def test_a_file_saved_on_windows_is_the_same(read, encoding):
         ("/**:", "/lake/area_search_node:"),
         ("confidence: 0.9", "confidence: 9e-1"),
         ("cell: 50", "cell: 050"),
+        ("    confidence: ", "\xa0\xa0\xa0\xa0confidence:\xa0"),
         ("link: goal_pose", "link: GOAL_POSE"),
         ("[oxygen]", "oxygen"),
         ("area: {file: lake.geojson, cell: 50,", "area.cell: 50\n    area: {file: lake.geojson,"),

@@ -89,7 +89,7 @@ def test_bad_fixes_come_first():
     assert boat.rejected_positions == {"no fix": 2, "not a number": 2, "far from the lake": 1}
     home = rig.position
     rig.started()
-    assert rig.mission.ledger.homes == [pytest.approx(home, abs=1e-3)]
+    assert rig.mission.ledger.tracks["boat"].home == pytest.approx(home, abs=1e-3)
     assert (rig.site.frame.latitude, rig.site.frame.longitude) == (45, -93)
 
 

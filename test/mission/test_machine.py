@@ -249,3 +249,29 @@ def test_impossible_missions_are_refused_in_one_line():
         Mission(settings({"policy": "zigzag"}), site)
     with pytest.raises(InputError, match=r"no water lies 104 m from shore: lower area\.shore_margin"):
         Rig({"area.shore_margin": 100})
+
+
+def test_a_lone_gps_glitch_moves_neither_the_track_nor_the_goal():
+    rig = Rig().started(10)
+    goals = len(rig.goals)
+    rig.tamper = lambda e: [replace(e, x=e.x + 400) if isinstance(e, Pose) and e.time == 13 else e]
+    assert rig.wait(5).boats[0].rejected_positions == {"a sudden jump": 1}
+    assert rig.mission.ledger.tracks["boat"].distance < 16
+    assert (len(rig.goals), rig.status.rejected) == (goals, {})
+
+
+def test_a_boat_started_in_a_small_basin_waits_to_be_driven_out():
+    basin = shapely.union_all([POND, shapely.box(-30, 76, 0, 84), shapely.box(-54, 68, -30, 92)])
+    rig = Rig({"boat.endurance_minutes": 6}, basin)
+    rig.place(-42, 80)
+    status = rig.started(30).status
+    assert (status.state, status.reason) == (
+        "holding",
+        "no goal can be reached from here: drive the boat to open water",
+    )
+    assert len(status.unreachable) > 20
+    rig.place(30, 80)
+    assert rig.wait(30).state == "searching"
+    outcome = rig.finish()
+    assert len(outcome.unreachable) < 3
+    assert math.dist(outcome.tracks["boat"][-1], (10, 80)) < 7
