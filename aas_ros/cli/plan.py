@@ -19,7 +19,9 @@ if TYPE_CHECKING:
 @click.command("plan")
 @click.argument("readings", type=READINGS, required=False)
 @out_options
-@click.option("--count", type=click.IntRange(1, 200), default=10, show_default=True, help="Number of stops.")
+@click.option(
+    "--count", type=click.IntRange(1, 200), default=10, metavar="N", show_default=True, help="Number of stops."
+)
 @click.option(
     "--design",
     type=click.Choice(["mi", "a", "d", "e"], case_sensitive=False),
@@ -29,7 +31,9 @@ if TYPE_CHECKING:
     "or A-, D- or E-optimal.",
 )
 @click.option("--start", metavar="LAT,LON", help="Where the boat sets out and returns.  [default: as in READINGS]")
-@click.option("--hold", type=click.FloatRange(0, 3600), default=60, show_default=True, help="Seconds at each stop.")
+@click.option(
+    "--hold", type=click.FloatRange(0, 3600), default=60, metavar="S", show_default=True, help="Seconds at each stop."
+)
 @click.option("--speed", type=float, metavar="M/S", help="Cruising speed.  [default: 1]")
 @click.option("--shore-margin", type=float, metavar="M", help="Distance kept from land.  [default: 5]")
 @click.option("--keep-out", type=FILE, help="Polygons that the route must not enter.")

@@ -51,7 +51,7 @@ _OPTIONS = [
     _option("--track", None, "GPS track (CSV or GPX) to join to the readings on time.", type=FILE),
     _option("--track-time", "COLUMN", "The track's time."),
     _option("--track-timezone", "ZONE", "The track's zone, if it differs from --timezone."),
-    _option("--clock-offset", "S", "Seconds to add to the sonde's clock.", type=click.FloatRange(-4e9, 4e9)),
+    _option("--clock-offset", "S", "Seconds to add to the sonde's clock.", type=float),
     _option("--position-topic", "TOPIC", "Which NavSatFix topic of a bag."),
     _option("--immersion", "COLUMN", "What shows that the sonde is in water, or 'none'.  [default: conductivity]"),
     _option("--immersion-above", "X", "It is in water while --immersion is above X.  [default: 0.05]", type=float),
@@ -172,6 +172,8 @@ def _read(path: Path, settings: Settings, options: dict[str, Any]) -> Survey:
 
     target, boat, value = settings.targets[0], settings.boats[0], options["value"]
     hints = Hints(**{field.name: options[field.name] for field in fields(Hints) if options[field.name] is not None})
+    if not abs(hints.clock_offset) < 4e9:
+        raise InputError(f"--clock-offset must be a number of seconds, not {hints.clock_offset:g}")
     if options["immersion_above"] is not None and not hints.immersion:
         raise InputError("--immersion-above needs --immersion, to say which column it is about")
     if not is_bag(path):

@@ -18,7 +18,7 @@ from aas_ros.core.search import AreaSearch
 from aas_ros.core.track import MOST_SEGMENTS, Segment, Segmenter, segment_length
 from aas_ros.io.coverage import glitches, local_points, runs
 from aas_ros.io.surveys import Survey, read_survey
-from aas_ros.mission.cleaning import Cleaner
+from aas_ros.mission.cleaning import STUCK, Cleaner
 from aas_ros.mission.outcome import Outcome, Progress, TargetOutcome
 from aas_ros.mission.records import EARLIER, Cut, Sample
 from aas_ros.mission.searches import new_search, tell
@@ -73,6 +73,9 @@ def clean(survey: Survey, target: Target, site: Site) -> Cleaned:
 
     def sort(decided: list[Sample]) -> None:
         for sample in decided:
+            while sample.rejected == STUCK and kept and kept[-2] == sample.value:  # with hindsight, the whole run was
+                del kept[-5:]
+                rejected[STUCK] += 1
             if sample.rejected:
                 rejected[sample.rejected] += 1
             else:

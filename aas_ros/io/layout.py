@@ -3,8 +3,8 @@
 import csv
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from collections.abc import Iterable
+from typing import Any, NamedTuple
 
 Row = list[str]
 
@@ -25,7 +25,8 @@ class Layout(NamedTuple):
     preamble: str  # the text above the header
 
 
-def split_lines(lines: Iterable[str], separator: str) -> Iterator[Row]:
+def split_lines(lines: Iterable[str], separator: str) -> Any:
+    """A `csv` reader of the lines."""
     if separator == " ":
         lines = (line.strip() for line in lines)
     return csv.reader(lines, delimiter=separator, skipinitialspace=True)

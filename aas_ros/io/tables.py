@@ -179,12 +179,23 @@ def _text_sheet(path: Path) -> Callable[[], Iterator[Row]]:
             yield from (line.replace("\0", "") for line in stream)  # a power cut leaves NULs in a logger's file
 
     def rows() -> Iterator[Row]:
+        separator = find_separator(list(islice(lines(), SAMPLE_ROWS)) or [""])
+        reader, done = split_lines(lines(), separator), 0
         try:
-            yield from split_lines(lines(), find_separator(list(islice(lines(), SAMPLE_ROWS)) or [""]))
+            for row in reader:
+                if reader.line_num > done + 1 and any(_holds_a_row(cell, separator) for cell in row):
+                    raise csv.Error
+                done = reader.line_num
+                yield row
         except csv.Error as error:
-            raise InputError(f"{path} is not a table, or has a quote that never closes ({error})") from error
+            raise InputError(f"{path}, line {done + 1} has a quote that never closes, or is not a table") from error
 
     return rows
+
+
+def _holds_a_row(cell: str, separator: str) -> bool:
+    """A remark may run over several lines, but a stray quote swallows the data after it."""
+    return any(sum(map(is_datum, line.split(separator))) > 2 for line in cell.split("\n")[1:])
 
 
 def _workbook(path: Path) -> dict[str, Callable[[], Iterator[Row]]]:

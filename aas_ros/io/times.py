@@ -62,7 +62,7 @@ def read_clock(table: Table, columns: tuple[int, int | None, int | None], order:
         seconds[known] = np.unwrap(seconds[known], period=DAY)
     if fraction is not None:
         seconds = seconds + np.nan_to_num(table.numbers(fraction)) % 1
-    seconds[~(np.abs(seconds) < 1e10)] = np.nan
+    seconds[_unset(seconds)] = np.nan
     unzoned = np.isnan(offsets) & np.isfinite(seconds)
     stated = _stated_zone(table, clock) or (parse_zone(zone) if zone else None)
     if stated and unzoned.any():
@@ -174,6 +174,13 @@ def _counts(numbers: np.ndarray, name: str, beside_date: bool) -> tuple[np.ndarr
     if 30_000 < size < 70_000 and ("date" in plain(name) or (steps.any() and np.median(steps[steps > 0]) < 0.045)):
         return np.round((numbers - _EXCEL_EPOCH_DAYS) * DAY, 3), unzoned  # a spreadsheet's days since 1900
     return (np.round(numbers * DAY, 3) if beside_date and (known < 1).all() else numbers.copy()), unzoned
+
+
+def _unset(seconds: np.ndarray) -> np.ndarray:
+    """Impossible times, and the few that a GPS dates years back before it has a fix."""
+    possible = np.abs(seconds) < 1e10
+    stray = np.abs(seconds - np.median(seconds[possible])) > 5 * 365 * DAY if possible.any() else possible
+    return ~possible | (stray & (stray.mean() < 0.1))
 
 
 def _order_in(name: str) -> str | None:

@@ -95,7 +95,7 @@ class Findings:
         text = f"{_many(clear, 'region')} {'is' if clear == 1 else 'are'} clear and {undecided:,} undecided."
         missed = self.target.search.expected_unflagged
         if undecided and (clear or self.counts["flagged"]) and missed >= 0.5:
-            text += f" We expect about {max(missed, 1):,.0f} of them to pass the limit."
+            text += f" We expect about {_rounded(max(round(missed), 1))} of them to pass the limit."
         if unreachable := len(self.outcome.unreachable):
             text += f" The boat cannot reach {_many(unreachable, 'region')}."
         return text

@@ -104,6 +104,12 @@ def test_a_track_too_long_for_segments_is_merged_by_place(files, tmp_path):
     assert_true_verdicts(tmp_path / "out")
 
 
+def test_a_probe_stuck_from_the_start_flags_nothing(tmp_path):
+    rows = (f"{stamp(t)},{a},{b},5" for t, a, b, _ in zip(*survey(), strict=True))
+    path = write(tmp_path / "a.csv", ["time,lat,lon,oxygen", *rows])
+    assert "no usable reading: 621 stuck" in refusal("analyse", path, *QUESTION, "--out", tmp_path / "out")
+
+
 def test_a_buoy_gives_a_line_or_no_verdict(files, tmp_path):
     rows = (f"{stamp(900 * n)},46.2505,-89.4995,{3 + n % 7 / 10}" for n in range(200))
     path = write(tmp_path / "a.csv", ["time,lat,lon,oxygen", *rows])

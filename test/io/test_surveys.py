@@ -57,6 +57,7 @@ VARIANTS = {
         "oxygen,time,latitude,longitude",
         *lines(lambda t, a, b, v: f"{v},{stamp(t)},{a},{b}")[4:],
     ],
+    "a remark over two lines": lines(lambda t, a, b, v: f'{stamp(t)},{a},{b},{v},"calm,\nweed"', HEADER + ",note"),
     "units in the cells": lines(lambda t, a, b, v: f"{stamp(t)},{a}°,{b}°,{v} mg/L"),
     "typographic minus": lines(lambda t, a, b, v: f"{stamp(t)},{a},−{-b},{v},Étang", HEADER + ",site"),
     "accounting minus": lines(lambda t, a, b, v: f"{stamp(t)},{a},({-b}),{v}"),
@@ -155,6 +156,11 @@ def test_rows_that_share_a_minute_are_spread_over_it(tmp_path):
     np.testing.assert_allclose(read_survey(path, "oxygen").clock.seconds - START.timestamp(), seconds)
 
 
+def test_a_gps_date_from_before_its_fix_is_no_time(tmp_path):
+    path = write(tmp_path / "a.csv", [HEADER, "1980-01-06T00:00:05Z,46,-89,8", *2 * lines()[1:]])
+    assert np.isnan(read_survey(path, "oxygen").clock.seconds).tolist() == [True] + 12 * [False]
+
+
 def test_one_constant_stamp_is_no_time(tmp_path):
     assert read_survey(write(tmp_path / "a.csv", dated("2009-04-22T12:00:00+00:00")), "oxygen").clock is None
 
@@ -207,6 +213,7 @@ def test_conductivity_shows_the_sonde_in_air(tmp_path, unit, water, air):
         ([*lines(), f"{stamp(99)},46,-89,<0.1"], "line 8: '<0.1' in 'oxygen' is a detection limit"),
         ([*lines(), f"{stamp(99)},46,-89,8,25"], "line 8 has 5 cells"),
         ([*lines(), f"{stamp(99)},46 75.0 N,-89,8"], "more than 60 minutes"),
+        ([*lines()[:3], '"oops', *lines()[3:]], "line 4 has a quote that never closes"),
         (dated("46:%S.0"), "lost its hours"),
     ],
 )
