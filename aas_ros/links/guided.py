@@ -93,7 +93,8 @@ class GuidedLink(Link):
 
     def _report_measurements(self) -> None:
         estimate, charge = self.telemetry.estimate, self.telemetry.charge
-        if self.gives_position and estimate.new and estimate.value:
+        heard_gps = math.isfinite(self.telemetry.gps.age)  # until then, a fix is neither good nor bad
+        if self.gives_position and heard_gps and estimate.new and estimate.value:
             valid = self.telemetry.gps_agrees(LOITER + 2 * self.boat.speed)
             self._events.append(Fix(self._time, self.boat.name, *estimate.value, valid=valid))
         if self.boat.battery_topic is None and charge.new and charge.value is not None:

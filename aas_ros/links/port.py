@@ -2,6 +2,7 @@
 
 import importlib.util
 import re
+import socket
 import threading
 from concurrent.futures import Future
 from typing import Any
@@ -61,12 +62,21 @@ class Port:
 
     def _open(self, opening: Future) -> None:
         try:
+            _refuse_to_share(self.address)
             connection = mavutil.mavlink_connection(self.address, baud=self._baud, retries=0)
         except Exception as error:
             opening.set_exception(error if isinstance(error, OSError) else OSError(error))
         else:
             connection.handle_eof = connection.handle_disconnect = _hang_up  # pymavlink would only print
             opening.set_result(connection)
+
+
+def _refuse_to_share(address: str) -> None:
+    """pymavlink would bind a port that is in use, and take the packets of a running mission or a ground station."""
+    if address.startswith(("udpin:", "udp:")):
+        _, host, port = address.split(":")
+        with socket.socket(type=socket.SOCK_DGRAM) as probe:
+            probe.bind((host, int(port)))
 
 
 def _hang_up() -> None:

@@ -6,7 +6,7 @@ import pytest
 
 from aas_ros.links.base import ATTEMPTS
 from aas_ros.mission.events import Battery, Fix, Halt
-from test.links.autopilot import FRAME, GPS
+from test.links.autopilot import FRAME, GPS, POSITION
 
 pytestmark = pytest.mark.parametrize("kind", ["mavlink", "mavros"])
 
@@ -178,6 +178,11 @@ def test_fixes_are_where_the_boat_is(rig):
     fix = rig.all(Fix)[-1]
     assert fix.valid
     assert FRAME.to_local(fix.latitude, fix.longitude) == pytest.approx(rig.hull.position, abs=0.5)
+
+
+def test_a_position_that_comes_before_the_receivers_first_report_is_not_counted_as_bad(rig):
+    rig.hull.intervals[POSITION] = 0.2
+    assert {fix.valid for fix in rig.ready().all(Fix)} == {True}
 
 
 def test_no_fix_is_valid_before_the_receiver_has_one(rig):

@@ -98,6 +98,14 @@ def test_two_vehicles_on_one_connection_need_a_system_id(rig, system_id):
     assert all(abs(FRAME.to_local(fix.latitude, fix.longitude)[0]) < 1 for fix in rig.all(Fix))
 
 
+def test_a_port_in_use_is_left_to_its_owner(rig):
+    owner, rig.link = rig.ready().link, None
+    rig.open().until(lambda: "in use" in rig.reason)
+    assert any(isinstance(event, Fix) for event in owner.poll(rig.now))
+    owner.close()
+    assert obeys(rig)
+
+
 def test_udpout_speaks_first(rig):
     rewire(rig, Udp())
     assert obeys(rig.open(connection=f"udpout:127.0.0.1:{rig.navigator.wire.socket.getsockname()[1]}"))
