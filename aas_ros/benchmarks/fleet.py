@@ -26,6 +26,6 @@ def run(options: Options) -> list[Figure]:
         label = "one boat" if boats == 1 else f"{boats} boats"
         figures += [
             Figure(f"{label}: time to 80% recall", average.minutes_to(0.8), "min"),
-            Figure(f"{label}: wrong flags at the end", 100 * average.wrong_share[-1], "%"),
+            Figure(f"{label}: wrong flags at the end", 100 * float(average.wrong_share[-1]), "%"),
         ]
     return [*figures, Figure("speed-up of 3 boats", figures[0].value / figures[2].value, "times")]

@@ -70,9 +70,8 @@ class Vessel:
             if not final and moved < PLACE_METRES and self.budget.used - last.used < PLACE_SECONDS:
                 return
             if self.state in (status.SUSPENDED, status.PAUSED) and moved >= PLACE_METRES:
-                self.budget.used += min(
-                    moved / self.boat.speed, time - last.time
-                )  # the operator's driving drains it too
+                # The operator's driving drains the battery too.
+                self.budget.used += min(moved / self.boat.speed, time - last.time)
         elif self.senses.position_trouble(self._out.clock.now):
             return
         self._out.write(Place(time, self.name, round(x, 3), round(y, 3), round(self.budget.used, 2)))
@@ -81,7 +80,7 @@ class Vessel:
         """Drop the route, and halt the boat if a goal of ours is live and it would obey."""
         self._drop_route()
         goal = self._out.ledger.goals.get(self.name)
-        if goal and self.position and not self.not_ours and (not self._inherited or self._heads_for(goal)):
+        if goal and self.position and self._may_halt() and (not self._inherited or self._heads_for(goal)):
             self._inherited = False
             self._out.halt(self.name, self.position, self.helm.heading, reason)
         self._enter(state, reason)
@@ -221,6 +220,11 @@ class Vessel:
         self.ticket += 1
         self.wanted_since, self._read_from, self._route_leads_home = None, None, False
         self._retry_at, self._wait_reason = -math.inf, ""
+
+    def _may_halt(self) -> bool:
+        """A halt is a goal at the last position. If that is stale, the operator may since have driven far from it."""
+        was_ours = self.state in (status.SEARCHING, status.SAMPLING, status.RETURNING)
+        return not self.not_ours and (was_ours or not self.senses.position_trouble(self._out.clock.now))
 
     def _heads_for(self, goal: Point) -> bool:
         assert self.position

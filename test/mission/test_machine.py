@@ -275,3 +275,13 @@ def test_a_boat_started_in_a_small_basin_waits_to_be_driven_out():
     outcome = rig.finish()
     assert len(outcome.unreachable) < 3
     assert math.dist(outcome.tracks["boat"][-1], (10, 80)) < 7
+
+
+def test_a_boat_handed_back_without_a_position_is_not_sent_to_its_last_one():
+    rig = Rig().started(10)
+    rig.feed(Control(rig.time, "boat", False, "mode is MANUAL"))
+    sent = len(rig.sent)
+    rig.drop(Pose)
+    rig.wait(120)
+    rig.feed(Control(rig.time, "boat", True))
+    assert (rig.wait(10).state, len(rig.sent)) == ("holding", sent)
