@@ -14,11 +14,14 @@ class Clock:
         self._ticked = False
         self._past: list[tuple[float, float]] = []  # offset and end of each stretch before a rewind
 
+    def is_rewind(self, time: float) -> bool:
+        return time + self._offset < self.now - 1e-3
+
     def tick(self, time: float) -> float | None:
         """Return the seconds that have passed, or None if the clock was set."""
         step, first = time + self._offset - self.now, not self._ticked
         self._ticked = True
-        if step < -1e-3:
+        if self.is_rewind(time):
             self._past = [*self._past[-9:], (self._offset, self.now)]
             self._offset = self.now - time
             return 0.0

@@ -62,9 +62,7 @@ class Mission:
         elif isinstance(event, events.Fix | events.Pose):
             self._locate(event)
         elif isinstance(event, events.Tick):
-            seconds = self._clock.tick(event.time)
-            if seconds is not None:  # after a jump, let fresh data arrive before judging any as stale
-                self._advance(seconds)
+            self._tick(event.time)
         else:
             self._react(event)
             self._advance(0.0)
@@ -113,6 +111,14 @@ class Mission:
     @property
     def _recording(self) -> bool:
         return self._phase in (RUNNING, status.PAUSED)
+
+    def _tick(self, time: float) -> None:
+        if self._clock.is_rewind(time):
+            for vessel in self._fleet.values():
+                vessel.senses.positions.break_track()
+        seconds = self._clock.tick(time)
+        if seconds is not None:  # after a jump, let fresh data arrive before judging any as stale
+            self._advance(seconds)
 
     def _locate(self, event: events.Fix | events.Pose) -> None:
         vessel = self._fleet[event.boat]

@@ -43,12 +43,19 @@ class Positions:
 
     def _is_glitch(self, time: float, point: Point) -> bool:
         """A jump that no boat could make is believed only once the next position agrees with it."""
-        allowed = GLITCH_METRES + TOP_SPEED * (time - self.time)
-        plausible = self.point is None or any(
-            other and math.dist(point, other) <= allowed for other in (self.point, self._suspect)
-        )
-        self._suspect = None if plausible else point
-        return not plausible
+        allowed, suspect = GLITCH_METRES + TOP_SPEED * (time - self.time), self._suspect
+        self._suspect = None
+        if not self._points or math.dist(point, self._points[-1]) <= allowed:
+            return False
+        if suspect and math.dist(point, suspect) <= allowed:
+            self.break_track()
+            return False
+        self._suspect = point
+        return True
+
+    def break_track(self) -> None:
+        """What comes next does not continue what came before, so no reading is placed between them."""
+        self._times, self._points = [], []
 
     def reject(self, reason: str) -> None:
         self.rejected[reason] += 1

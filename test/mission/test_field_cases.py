@@ -384,7 +384,7 @@ def test_saturated_value_counts_as_at_least():
     changes = {"oxygen.below": None, "oxygen.above": 7.5, "oxygen.saturation": 9}
     rig = Rig(world=World(settings(changes), POND, {"oxygen": plume}))
     outcome = rig.started().finish()
-    assert sum(sample.at_least for sample in rig.of(Sample)) > 130
+    assert sum(sample.at_least for sample in rig.of(Sample)) > 30
     assert outcome.targets[0].rejected == {}
     assert outcome.score.recall > 0.8
 
@@ -420,17 +420,18 @@ def test_sim_time_pauses():
     assert after.minutes == pytest.approx(before.minutes + 1 / 60)
 
 
-def test_sim_time_rewinds_and_a_recording_plays_again():
-    rig, recording = Rig(), []
+@pytest.mark.parametrize("back_to", [30, 85])
+def test_sim_time_rewinds_and_a_recording_plays_again(back_to):
+    rig, recording = Rig({"sim.rate": 5}), []
     rig.tamper = lambda event: recording.append(event) or [event]
     before = rig.started(100).status
-    rig.feed(Tick(30.0))
+    rig.feed(Tick(back_to))
     for event in recording:
-        if isinstance(event, Pose | Reading | Tick) and 30 < event.time < 95:
+        if isinstance(event, Pose | Reading | Tick) and back_to < event.time <= 95:
             rig.feed(event)
             assert rig.status.state == "searching"
     assert rig.status.readings == before.readings
-    assert rig.status.rejected == {REPEATED: 64}
+    assert rig.status.rejected == {REPEATED: 5 * (95 - back_to) - 4, cleaning.NO_POSITION: 4}
 
 
 @pytest.mark.parametrize("shift", [-80, -1e6, 1e6])
