@@ -2,15 +2,16 @@
 
 from pathlib import Path
 
-from ament_index_python import get_package_share_path
-from launch.actions import DeclareLaunchArgument, OpaqueFunction, Shutdown
+from ament_index_python import get_package_share_path, get_packages_with_prefixes
+from launch.actions import DeclareLaunchArgument, LogInfo, OpaqueFunction, Shutdown
 from launch.conditions import IfCondition
+from launch.logging import launch_config
 from launch.substitutions import LaunchConfiguration
 from launch_ros.actions import Node
 
 from aas_ros.core.errors import InputError
 from aas_ros.ros.description import describe_nodes
-from launch import LaunchContext, LaunchDescription
+from launch import Action, LaunchContext, LaunchDescription
 
 ARGUMENTS = {
     "params_file": ("", "The mission file. Without one, a simulation searches the demo lake"),
@@ -21,12 +22,14 @@ ARGUMENTS = {
 }
 
 
-def start_nodes(context: LaunchContext) -> list[Node]:
-    mission, namespace, boats = (context.launch_configurations[name] for name in ("params_file", "namespace", "boats"))
+def start_nodes(context: LaunchContext) -> list[Action]:
+    given = context.launch_configurations
+    mission = Path(given["params_file"]) if given["params_file"] else None
+    boats, namespace = given["boats"], given["namespace"] or None
     if boats and not boats.isdecimal():
         raise InputError(f"boats must be a whole number, not {boats!r}")
-    simulated = IfCondition(LaunchConfiguration("sim")).evaluate(context)
-    nodes = [
+    simulated, watched = (IfCondition(LaunchConfiguration(name)).evaluate(context) for name in ("sim", "rviz"))
+    nodes: list[Action] = [
         Node(
             package="aas_ros",
             executable=node.executable,
@@ -35,16 +38,19 @@ def start_nodes(context: LaunchContext) -> list[Node]:
             output="screen",
             on_exit=Shutdown() if node.essential else None,
         )
-        for node in describe_nodes(Path(mission) if mission else None, simulated, int(boats) if boats else None)
+        for node in describe_nodes(mission, simulated, int(boats) if boats else None)
     ]
-    viewer = Node(
-        package="rviz2",
-        executable="rviz2",
-        namespace=namespace,
-        arguments=["-d", str(get_package_share_path("aas_ros") / "config" / "search.rviz")],
-        condition=IfCondition(LaunchConfiguration("rviz")),
-    )
-    return [viewer, *nodes]
+    return [*nodes, viewer(mission, simulated, namespace)] if watched else nodes
+
+
+def viewer(mission: Path | None, simulated: bool, namespace: str | None) -> Action:
+    if "rviz2" not in get_packages_with_prefixes():
+        return LogInfo(msg="rviz2 is not installed: going on without it")
+    from aas_ros.ros.viewer import fitted_config  # reads the lake, which takes a second
+
+    config = Path(launch_config.log_dir, "search.rviz")
+    config.write_text(fitted_config(get_package_share_path("aas_ros") / "config" / config.name, mission, simulated))
+    return Node(package="rviz2", executable="rviz2", namespace=namespace, arguments=["-d", str(config)])
 
 
 def generate_launch_description() -> LaunchDescription:

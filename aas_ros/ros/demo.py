@@ -54,7 +54,7 @@ def started(nodes: list[NodeDescription], scratch: Path) -> Iterator[list[Child]
 
 def run_demo(nodes: list[NodeDescription], scratch: Path, show: Callable[[SearchStatus], None]) -> Path:
     """Return the finished mission's log, which lies in `scratch`. Ctrl-C raises KeyboardInterrupt."""
-    os.environ.setdefault("ROS_AUTOMATIC_DISCOVERY_RANGE", "LOCALHOST")
+    os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
     interrupt, latest = Interrupt(), SearchStatus()
 
     def on_status(status: SearchStatus) -> None:

@@ -62,6 +62,6 @@ class Display:
         fleet = [marker for boat in boats for marker in self._chart.boat(boat, ledger.track(boat.name))]
         for target, regions in self._verdict_markers.items():
             dots = self._chart.readings(ledger.readings(target)[:, 1:])
-            self._markers.publish(target, MarkerArray(markers=numbered([*regions, dots, *fleet])))
+            self._markers.publish(target, MarkerArray(markers=numbered([*regions, *dots, *fleet])))
         for publisher, boat in zip(self._routes, boats, strict=True):
             publisher.publish(messages.path_message(header, boat.route))

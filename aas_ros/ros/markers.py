@@ -18,7 +18,9 @@ from aas_ros.ros import shapes
 from aas_ros.settings import Target
 
 OPACITY = {"flagged": 1.0, "undecided": 0.6, "clear": 0.9}  # the probability grid shows through undecided regions
-MAX_DOTS = 400
+COLUMNS = {"flagged": -42, "undecided": -23, "clear": -4, "readings": 15, "goal": 31, "boat": 43}  # of the legend
+DOT_SPACING = 3.0
+MAX_READINGS = 5000  # from which the dots are chosen
 MAX_BORDERS = 2500  # regions; more borders than this hide the colours
 WHITE = "#ffffff"
 FILL, BORDER, SHORE, TRUTH, TRACK, DOTS, GOAL, RIM, BOAT = range(1, 10)  # layers, from the bottom
@@ -57,6 +59,14 @@ class Pen:
         marker.pose.position.x, marker.pose.position.y = float(x), float(y)
         return marker
 
+    def dots(self, name: str, rows: np.ndarray) -> Marker:
+        """Rows of (x, y, value), coloured from the lowest value to the highest."""
+        marker = self.draw(name, Marker.SPHERE_LIST, DOTS, to_points(rows[:, :2]), WHITE, 1.2)
+        if len(rows):
+            shares = (rows[:, 2] - rows[:, 2].min()) / (np.ptp(rows[:, 2]) or 1)
+            marker.colors = [ColorRGBA(r=r, g=g, b=b, a=1.0) for r, g, b in map(palette.ramp, shares.tolist())]
+        return marker
+
     def hull(self, name: str, x: float, y: float, heading: float) -> list[Marker]:
         cos, sin = math.cos(heading), math.sin(heading)
         hull = HULL @ np.array([[cos, sin], [-sin, cos]]) * self.unit
@@ -77,7 +87,9 @@ class Chart:
 
     def __init__(self, frame: str, lake: BaseGeometry, regions: Regions, keep_out: BaseGeometry | None) -> None:
         self.pen = pen = Pen(frame, lake)
-        self._bounds = lake.bounds
+        x0, y0, x1, y1 = lake.bounds
+        self._title = ((x0 + x1) / 2, y1 + 5 * pen.unit)
+        self._key = {name: ((x0 + x1) / 2 + x * pen.unit, y0 - 5 * pen.unit) for name, x in COLUMNS.items()}
         cells = shapes.simplified(regions)
         self._triangles = [to_points(shapes.triangles(cell)) for cell in cells]
         self._fixed = [
@@ -97,14 +109,15 @@ class Chart:
         ]
         return [*fills, *self._fixed, *self._legend(target, {name: len(each) for name, each in members.items()})]
 
-    def readings(self, readings: np.ndarray) -> Marker:
-        """An even choice of the rows (x, y, value), coloured from the lowest value to the highest."""
-        shown = readings[:: len(readings) // MAX_DOTS + 1]
-        marker = self.pen.draw("readings", Marker.SPHERE_LIST, DOTS, to_points(shown[:, :2]), WHITE, 0.9)
-        if len(shown):
-            shares = (shown[:, 2] - shown[:, 2].min()) / (np.ptp(shown[:, 2]) or 1)
-            marker.colors = [ColorRGBA(r=r, g=g, b=b, a=1.0) for r, g, b in map(palette.ramp, shares.tolist())]
-        return marker
+    def readings(self, readings: np.ndarray) -> list[Marker]:
+        """Rows of (x, y, value) as dots that do not hide the track, and their entry in the legend."""
+        pen, (x, y) = self.pen, self._key["readings"]
+        some = readings[:: 2 ** (len(readings) // MAX_READINGS).bit_length()]  # a stride that seldom changes
+        squares = np.floor(some[:, :2] / (DOT_SPACING * pen.unit)) @ [1, 1j]
+        shown = some[np.unique(squares, return_index=True)[1]]
+        label = f"{shown[:, 2].min():.3g} to {shown[:, 2].max():.3g}" if len(shown) else "readings"
+        ramp = np.array([[x + 1.4 * step * pen.unit, y, step] for step in range(-3, 4)])
+        return [pen.dots("readings", shown), pen.dots("legend", ramp), self._label("readings", label)]
 
     def boat(self, boat: BoatStatus, track: np.ndarray) -> list[Marker]:
         """The hull points along the last step of the track."""
@@ -124,26 +137,19 @@ class Chart:
 
     def _legend(self, target: Target, counts: Mapping[str, int]) -> list[Marker]:
         """A title above the lake, and a row of labelled symbols below it."""
-        pen, unit = self.pen, self.pen.unit
-        x0, y0, x1, y1 = self._bounds
-        middle, row = (x0 + x1) / 2, y0 - 5 * unit
-        labels = [*(f"{count} {verdict}" for verdict, count in counts.items()), "low to high", "goal", "boat"]
-        columns = middle + unit * np.array([-42, -23, -4, 15, 31, 43])
+        pen, key = self.pen, self._key
         title = f"{target.name} {'below' if target.above is None else 'above'} {target.limit:g} {target.unit}"
-        swatches = [
-            pen.fill("legend", FILL, to_points(shapes.triangles(_box(x, row, unit))), colour, OPACITY[verdict])
-            for x, (verdict, colour) in zip(columns, palette.VERDICTS.items(), strict=False)
-        ]
-        ramp = self.readings(np.array([[columns[3] + step * unit, row, step] for step in range(-4, 5)]))
-        ramp.ns = "legend"
-        return [
-            pen.write("legend", title.strip(), middle, y1 + 5 * unit, 3.5),
-            *(pen.write("legend", text, x, row - 4.5 * unit, 2.5) for x, text in zip(columns, labels, strict=True)),
-            *swatches,
-            ramp,
-            *pen.goal("legend", [(columns[4], row)]),
-            *pen.hull("legend", columns[5], row, 0.0),
-        ]
+        markers = [pen.write("legend", title.strip(), *self._title, 3.5)]
+        for verdict, colour in palette.VERDICTS.items():
+            swatch = to_points(shapes.triangles(shapely.box(-4, -1.7, 4, 1.7)) * pen.unit + key[verdict])
+            markers.append(pen.fill("legend", FILL, swatch, colour, OPACITY[verdict]))
+            markers.append(self._label(verdict, f"{counts[verdict]} {verdict}"))
+        markers += [*pen.goal("legend", [key["goal"]]), self._label("goal", "goal")]
+        return [*markers, *pen.hull("legend", *key["boat"], 0.0), self._label("boat", "boat")]
+
+    def _label(self, symbol: str, text: str) -> Marker:
+        x, y = self._key[symbol]
+        return self.pen.write("legend", text, x, y - 4.5 * self.pen.unit, 2.5)
 
 
 def numbered(markers: list[Marker]) -> list[Marker]:
@@ -161,7 +167,3 @@ def to_points(coordinates: np.ndarray | Sequence[Sequence[float]]) -> list[Point
 def rgba(colour: str) -> ColorRGBA:
     red, green, blue = palette.rgb(colour)
     return ColorRGBA(r=red, g=green, b=blue, a=1.0)
-
-
-def _box(x: float, y: float, unit: float) -> BaseGeometry:
-    return shapely.box(x - 4 * unit, y - 1.7 * unit, x + 4 * unit, y + 1.7 * unit)

@@ -50,9 +50,10 @@ class Raster:
     """Pixels over the regions, in rows from the south and each row from the west."""
 
     def __init__(self, regions: Regions) -> None:
-        self.x0, self.y0, x1, y1 = shapely.total_bounds(regions.shapes)
-        side = max(x1 - self.x0, y1 - self.y0)
+        bounds = shapely.total_bounds(regions.shapes)
+        side = max(bounds[2:] - bounds[:2])
         self.resolution = float(side / np.clip(4 * side / regions.size, *PIXELS))
+        self.x0, self.y0, x1, y1 = bounds + self.resolution * np.array([-1, -1, 1, 1])  # RViz smears the outer pixels
         xs, ys = (np.arange(low, high, self.resolution) for low, high in ((self.x0, x1), (self.y0, y1)))
         self.width, self.height = len(xs), len(ys)
         self.x, self.y = np.meshgrid(xs + self.resolution / 2, ys + self.resolution / 2)

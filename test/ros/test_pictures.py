@@ -13,7 +13,9 @@ from aas_ros import Regions
 from aas_ros.mission.status import BoatStatus
 from aas_ros.ros import shapes
 from aas_ros.ros.markers import Chart, numbered
+from aas_ros.ros.viewer import fitted_config
 from aas_ros.settings import Target
+from test.ros.scene import Scene
 
 LAKE = shapely.Polygon([(0, 0), (300, 20), (260, 110), (120, 90), (90, 200), (10, 170)]) - shapely.Point(75, 75).buffer(
     12
@@ -48,7 +50,7 @@ def test_markers_obey_rviz_and_fill_exactly_the_flagged_regions(readings):
     chart, rows = Chart("map", LAKE, regions, shapely.box(20, 20, 30, 30)), rng.uniform(0, 90, (readings, 3))
     boat = BoatStatus("boat", "searching", "", (5.0, 5.0), None, [(5.0, 5.0)], 1, 1, [], {})
     markers = chart.verdicts(Target("oxygen", below=5), verdicts)
-    markers = numbered([*markers, chart.readings(rows), *chart.boat(boat, rows[:, :2])])
+    markers = numbered([*markers, *chart.readings(rows), *chart.boat(boat, rows[:, :2])])
 
     assert len({(marker.ns, marker.id) for marker in markers}) == len(markers)
     for marker in (marker for marker in markers if marker.action == Marker.ADD):
@@ -64,8 +66,12 @@ def test_markers_obey_rviz_and_fill_exactly_the_flagged_regions(readings):
     assert drawn == pytest.approx(shapely.area(regions.shapes[verdicts == "flagged"]).sum(), rel=0.01)
 
 
-def test_rviz_subscribes_to_latched_topics_in_its_own_namespace():
-    config = yaml.safe_load((Path(__file__).parents[2] / "config" / "search.rviz").read_text())
+def test_rviz_looks_at_the_lake_and_subscribes_to_latched_topics_in_its_own_namespace(ros):
+    mission = Scene(ros, map_frame="lake").mission
+    config = yaml.safe_load(fitted_config(Path(__file__).parents[2] / "config" / "search.rviz", mission, False))
+    view = config["Visualization Manager"]["Views"]["Current"]
+    assert (view["X"], view["Y"]) == pytest.approx((30, 20), abs=0.01) and 2 < view["Scale"] < 4
+    assert config["Visualization Manager"]["Global Options"]["Fixed Frame"] == "lake"
     topics = [display["Topic"] for display in config["Visualization Manager"]["Displays"]]
     assert {topic["Value"] for topic in topics} >= {"area_search_node/probability", "area_search_node/markers"}
     assert {topic["Durability Policy"] for topic in topics} == {"Transient Local"}
