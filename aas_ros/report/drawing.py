@@ -13,7 +13,7 @@ from aas_ros.report.findings import distance
 
 WIDTH, TALLEST, MARGIN = 800, 600, 34  # of a map, in SVG units
 FIELD_POINTS = 2_500  # at which the field is estimated
-TRACK_CORNERS = 20_000  # drawn at most
+TRACK_CORNERS = 20_000  # beyond which tracks are simplified
 
 
 def round_step(least: float) -> float:
@@ -43,11 +43,12 @@ class Canvas:
     def line(self, points: np.ndarray) -> str:
         return _path(self.place(points))
 
-    def track(self, points: np.ndarray) -> str:
-        pixels = self.place(points)
-        moved = np.diff(np.round(pixels), axis=0, prepend=np.nan).any(axis=1)
-        pixels = pixels[moved][:: 1 + moved.sum() // TRACK_CORNERS]
-        return _path(pixels) + "h0"
+    def tracks(self, tracks: list[np.ndarray]) -> str:
+        lines = np.array([shapely.LineString(self.place(track)) for track in tracks if len(track) > 1], object)
+        tolerance = 0.3
+        while tolerance < 10 and shapely.get_num_coordinates(lines).sum() > TRACK_CORNERS:
+            lines, tolerance = shapely.simplify(lines, tolerance, preserve_topology=False), 2 * tolerance
+        return "".join(_path(shapely.get_coordinates(line)) for line in lines)
 
     def dots(self, points: np.ndarray) -> str:
         return "".join(f"M{x:g} {y:g}h0" for x, y in np.unique(np.round(self.place(points) / 2) * 2, axis=0))

@@ -43,7 +43,7 @@ def render_page(outcome: Outcome, results: list[Findings], source: Source) -> st
         lake=canvas.outline(outcome.lake),
         keep_out=canvas.outline(outcome.keep_out) if outcome.keep_out else "",
         shapes=[canvas.outline(shape) for shape in outcome.regions.shapes],
-        track="".join(canvas.track(track) for track in tracks),
+        track=canvas.tracks(tracks),
         starts=[canvas.place(track[0]).round(1) for track in tracks],
         sections=[_section(result, canvas) for result in results],
     )
