@@ -44,7 +44,6 @@
   <exec_depend>python3-matplotlib</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-openpyxl</exec_depend>
-  <exec_depend>python3-pandas</exec_depend>
   <exec_depend>python3-pymavlink-pip</exec_depend>
   <exec_depend>python3-pyproj</exec_depend>
   <exec_depend>python3-rosbags-pip</exec_depend>

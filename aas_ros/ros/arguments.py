@@ -24,6 +24,7 @@ class Arguments:
     simulated: bool
     boat: str | None
     final_report: bool
+    parent: int | None
     ros: list[str]  # what is left for rcl, such as remappings
 
 
@@ -35,7 +36,7 @@ def read_arguments(program: str, argv: list[str]) -> Arguments:
     settings, use_sim_time = _settings(given.params_file, given.param)
     if given.boats is not None:
         settings = with_boats(settings, given.boats)
-    return Arguments(settings, use_sim_time, given.simulated, given.boat, given.final_report, rest)
+    return Arguments(settings, use_sim_time, given.simulated, given.boat, given.final_report, given.parent, rest)
 
 
 def _parser(program: str) -> argparse.ArgumentParser:
@@ -44,6 +45,7 @@ def _parser(program: str) -> argparse.ArgumentParser:
     parser.add_argument("--boats", type=int, metavar="N", help="use N copies of the mission's first boat")
     parser.add_argument("--boat", metavar="NAME", help="the boat that a sim_boat_node plays")
     parser.add_argument("--no-report", action="store_false", dest="final_report", help="write no report at the end")
+    parser.add_argument("--parent", type=int, metavar="PID", help="end if this, the parent process, is killed")
     ros = parser.add_argument_group("after --ros-args")
     ros.add_argument("--params-file", type=Path, action="append", default=[], metavar="FILE", help="a mission file")
     ros.add_argument("-p", "--param", action="append", default=[], metavar="NAME:=VALUE", help="overrides the files")

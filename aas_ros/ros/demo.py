@@ -23,7 +23,8 @@ class Child:
 
     def __init__(self, description: NodeDescription, output: Path) -> None:
         self.description, self._output = description, output
-        command = [sys.executable, "-m", "aas_ros.ros", description.executable, "--no-report", *description.arguments]
+        options = ["--no-report", "--parent", str(os.getpid()), *description.arguments]
+        command = [sys.executable, "-m", "aas_ros.ros", description.executable, *options]
         scratch = {"TMPDIR": str(output.parent), "ROS_LOG_DIR": str(output.parent)}
         with output.open("w") as file:
             self.process = subprocess.Popen(

@@ -1,5 +1,6 @@
 """The life of a node: start, declare parameters, spin, and clean up."""
 
+import os
 import re
 import sys
 from collections.abc import Callable, Iterator
@@ -97,4 +98,4 @@ def spin_until(node: BaseNode, done: Callable[[], bool]) -> None:
 def run(make_node: Callable[[Arguments], BaseNode], arguments: Arguments, interrupt: Interrupt) -> None:
     sys.setswitchinterval(0.001)  # a callback waits this long for the thinking thread, at each of its steps
     with ros_context(arguments.ros):
-        spin_until(make_node(arguments), lambda: interrupt.requested)
+        spin_until(make_node(arguments), lambda: interrupt.requested or arguments.parent not in (None, os.getppid()))

@@ -121,10 +121,13 @@ class Ros:
         """Call a Trigger service, and return its response."""
         client = self.node.create_client(Trigger, service)
         self.wait_for(client.service_is_ready, service)
-        future = client.call_async(Trigger.Request())
-        self.wait_for(future.done, f"the answer of {service}")
+        calls = [client.call_async(Trigger.Request())]
+        # DDS can lose a call that is made while discovery is still going on.
+        again = self.node.create_timer(20, lambda: calls.append(client.call_async(Trigger.Request())))
+        (answered, *_) = self.wait_for(lambda: [call for call in calls if call.done()], f"the answer of {service}")
+        self.node.destroy_timer(again)
         self.node.destroy_client(client)
-        return future.result()
+        return answered.result()
 
     def close(self):
         for process in self.processes:  # Ctrl-C first, so that DDS frees its shared memory

@@ -67,7 +67,7 @@ class Scene:
     def wait_for_diagnostic(self, text):
         self._diagnostics.clear()
         entries = lambda: (entry for each in self._diagnostics for entry in each.status)  # noqa: E731
-        return self.ros.wait_for(lambda: next((e for e in entries() if text in e.message), None), text)
+        return self.ros.wait_for(lambda: next((e for e in entries() if text in str(e)), None), text)
 
     def call(self, service):
         return self.ros.call(f"/area_search_node/{service}")

@@ -13,7 +13,7 @@ from aas_ros.msg import RegionArray
 from nav_msgs.msg import OccupancyGrid
 from rclpy.parameter import Parameter
 from rosgraph_msgs.msg import Clock
-from sensor_msgs.msg import BatteryState, NavSatFix
+from sensor_msgs.msg import BatteryState, NavSatFix, NavSatStatus
 from std_msgs.msg import Float32
 
 from aas_ros.io.log import read_outcome
@@ -79,9 +79,9 @@ def test_the_node_starts_first_and_rides_out_silence_bad_fixes_and_a_low_battery
     scene.wait("waiting", "/sonde/do: it is advertised but silent")
     scene.wait("waiting", "no usable position on /gps/fix: no fix")
     for latitude, longitude in ((0.0, 0.0), (math.nan, 1.0), (10.0, 10.0)):
-        fix = NavSatFix(latitude=latitude, longitude=longitude)
-        fix.status.status = 0
-        boat.gps.publish(fix)
+        boat.gps.publish(NavSatFix(latitude=latitude, longitude=longitude, status=NavSatStatus(status=0)))
+    scene.wait_for_diagnostic("positions rejected: not a number")
+    scene.wait_for_diagnostic("positions rejected: far from the lake")
     boat.sensor_on = boat.has_fix = True
     assert scene.call("start").success
     scene.wait("searching", readings=10)
@@ -160,7 +160,7 @@ def test_simulated_time_can_pause_and_rewind(ros):
 def test_check_says_what_is_wrong_and_sends_nothing(ros):
     scene = Scene(ros, oxygen__unit="% saturation", boat__battery_topic="/battery")
     boat = scene.start_boat()
-    check = ros.start_aas("check", scene.mission, "--seconds", 4)
+    check = ros.start_aas("check", scene.mission)
     assert ros.wait_for_exit(check) == 1
     problems = [line for line in check.output.splitlines() if line.startswith("PROBLEM")]
     assert len(problems) == 2, check.output

@@ -64,6 +64,16 @@ def test_the_demo_watched_from_another_process(ros):
     assert len(times) > 1000 and set(np.diff(times)) == {1.0}  # flat out, and not one reading lost
 
 
+def test_the_nodes_end_when_the_demo_is_killed(ros):
+    ros.environment["TMPDIR"] = str(ros.folder)
+    statuses = ros.watch(SearchStatus, "/area_search_node/status", LATCHED)
+    demo = ros.start_aas("demo", "--out", "out")
+    ros.wait_for(lambda: statuses and statuses[-1].readings, "the search to begin")
+    demo.popen.kill()
+    topics = ("/area_search_node/status", "/odom", "/sim/clock")
+    ros.wait_for(lambda: not any(map(ros.node.count_publishers, topics)), "the nodes to end")
+
+
 def test_a_fleet_in_a_namespace_finishes_with_one_of_three_boats_killed(ros):
     targets = {"targets": ["oxygen", "turbidity"], "oxygen": {"below": 5}, "turbidity": {"above": 20}}
     mission = flat_out(ros, **targets, boat={"endurance_minutes": 6}, area={"cell": 60})
