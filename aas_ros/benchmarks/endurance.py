@@ -1,12 +1,8 @@
 """Four hours at 10 readings a second with its log, and a mission on the 6 km Lac de Vassivière."""
 
-import resource
-import sys
 import time
 from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
-from multiprocessing import get_context
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -14,7 +10,7 @@ import numpy as np
 import shapely
 from tqdm import tqdm
 
-from aas_ros.benchmarks.common import Figure, Options
+from aas_ros.benchmarks.common import Figure, Options, in_fresh_process, peak_megabytes
 from aas_ros.io.runner import Runner, Send
 from aas_ros.mission.events import Thought, Tick
 from aas_ros.settings import parse
@@ -31,8 +27,7 @@ MISSION = {
 
 
 def run(options: Options) -> list[Figure]:
-    with ProcessPoolExecutor(1, get_context("spawn")) as process:  # a fresh one, for its peak memory
-        figures = process.submit(_four_hours, options).result()
+    figures = in_fresh_process(_four_hours, options)
     return figures + (_vassiviere(options.data / "areas" / "vassiviere.geojson", options) if options.data else [])
 
 
@@ -78,7 +73,7 @@ def _four_hours(options: Options) -> list[Figure]:
         timed = _Timed(world, Path(folder))
         timed.start()
         timed.run("Four hours")
-        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+        peak = peak_megabytes()
         start = time.perf_counter()
         resumed = _Timed(world, Path(folder)).runner
         resumed.handle(Tick(0.0))
@@ -89,7 +84,7 @@ def _four_hours(options: Options) -> list[Figure]:
         Figure("four hours: readings", resumed.mission.ledger.accepted),
         Figure("four hours: mean decision", float(np.mean(timed.seconds)), "s"),
         Figure("four hours: slowest decision", max(timed.seconds), "s"),
-        Figure("four hours: peak memory", peak / 1e6, "MB"),
+        Figure("four hours: peak memory", peak, "MB"),
         Figure("four hours: size of the log", size / 1e6, "MB"),
         Figure("four hours: resuming, up to the verdicts", resuming, "s"),
     ]

@@ -14,8 +14,8 @@ from aas_ros.core.scoring import Scorer
 from aas_ros.core.situation import Choice, Situation
 from aas_ros.core._tune import P
 
-SOFTNESS = P("soft", 0.5)
-FLAGS_STOPPED = P("stopped", 0.02)  # expected flags from the best reading, below which clears start to count
+SOFTNESS = P("soft", 0.8)
+FLAGS_STOPPED = P("stopped", 0.005)  # expected flags from the best reading, below which clears start to count
 CLEAR_WEIGHT = 0.2
 UNSEEN_Z = P("unseen", -1.3)  # the least promise of a region that nobody has been near
 UNDERFLOW = 1e-9
@@ -31,7 +31,7 @@ class ActiveAreaSearch(Policy):
 
     def choose(self, situation: Situation) -> Choice:
         if all(search.in_pilot for search in situation.searches):
-            if situation.voyage is None and not P("soft_pilot", 0):
+            if situation.voyage is None and not P("soft_pilot", 1):
                 return _space_filling(situation)
             goals = [Goal(search, Knowledge(), np.zeros(len(search.regions))) for search in situation.searches]
             return self.pursue(goals, self._scores(goals, situation), situation)
@@ -68,12 +68,14 @@ class Auto(ActiveAreaSearch):
 
     def ambitions(self, situation: Situation) -> Iterator[tuple[list[Goal], float]]:
         hopes = [(search, _hopes(search)) for search in situation.searches]
-        yield [Goal(s, Progress(s.threshold, SOFTNESS), z) for s, z in hopes], FLAGS_STOPPED
-        yield [Goal(s, Progress(s.threshold, SOFTNESS, CLEAR_WEIGHT), z) for s, z in hopes], 1e-4
+        yield [Goal(s, Progress(s.threshold + P('line', 0.3), SOFTNESS), z) for s, z in hopes], FLAGS_STOPPED
+        yield [Goal(s, Progress(s.threshold + P('line', 0.3), SOFTNESS, CLEAR_WEIGHT), z) for s, z in hopes], 1e-4
         yield [Goal(s, Knowledge(), s.state.z) for s in situation.searches], 0.0
 
     def pursue(self, goals: list[Goal], scores: Array, situation: Situation) -> Choice:
         if situation.voyage is None:
+            if P('ahead', 0):
+                return tours.free(goals, scores, situation)
             return super().pursue(goals, scores, situation)
         tour = tours.under_way if situation.voyage.boat.under_way else tours.stops
         return tour(goals, scores, situation, situation.voyage)
@@ -88,8 +90,10 @@ def _hopes(search: Belief) -> Array:
     """As `_prospects`, but a learned model cannot rule out a plume in water that it has not seen."""
     z = _prospects(search)
     if search.model.is_fixed:
-        return z
-    return np.where(search.state.seen | search.state.flagged, z, np.maximum(z, max(UNSEEN_Z, -0.99 * search.threshold)))
+        return np.where(z < 0, z * P('fshrink', 1.0), z)
+    z = np.where(z < 0, -np.log1p(P('tail', 1e-6) * np.abs(z)) / P('tail', 1e-6) * P('shrink', 1.0), z)
+    z = np.where(search.state.flagged, FLAGGED, z)
+    return np.where(search.state.informed, z, np.maximum(z, max(UNSEEN_Z, -0.99 * search.threshold)))
 
 
 def _space_filling(situation: Situation) -> Choice:

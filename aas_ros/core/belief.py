@@ -20,6 +20,7 @@ from aas_ros.core._tune import P
 INFORMED = 0.01  # share of a region's prior variance that readings must remove before it gets a verdict
 PILOT_PLACES = P("first", 8)  # distinct places that a learned model needs before any verdict
 UNSEEN_CHANCE = 0.1  # the least chance of passing the limit that is counted for a region nobody has been near
+MAX_JOINT = 10_000
 BLOCK = 4_000  # points predicted at once
 
 
@@ -29,7 +30,7 @@ class State(NamedTuple):
     z: Array  # Φ⁻¹(probability)
     flagged: Array
     clear: Array
-    seen: Array  # whether readings lie near enough to rule out a patch that the model has no hint of
+    informed: Array  # whether the readings can carry a verdict
 
 
 class Belief:
@@ -88,11 +89,11 @@ class Belief:
 
     @property
     def mean(self) -> Array:
-        return self.posterior.mean.copy()
+        return self.posterior.moments[0]
 
     @property
     def std(self) -> Array:
-        return np.sqrt(self.posterior.variance + self._sensor_error() ** 2)
+        return np.sqrt(self.posterior.moments[1] + self._sensor_error() ** 2)
 
     @property
     def probability(self) -> Array:
@@ -118,7 +119,9 @@ class Belief:
     @property
     def expected_unflagged(self) -> float:
         """How many regions pass the limit but have no flag yet."""
-        chance = np.where(self.state.seen, self.probability, np.maximum(self.probability, UNSEEN_CHANCE))
+        chance = self.probability
+        if not self.model.is_fixed:
+            chance = np.where(self.state.informed, chance, np.maximum(chance, UNSEEN_CHANCE))
         return float(chance[~self.state.flagged].sum())
 
     @property
@@ -153,7 +156,7 @@ class Belief:
         """The field's mean at the points, and its standard deviation or, if `joint`, its covariance."""
         points = as_points("points", points, self.regions.dimension)
         if joint:
-            return self.posterior.predict(points, joint=True)
+            return self.posterior.predict(_few(points), joint=True)
         blocks = [self.posterior.predict(block, joint=False) for block in _blocks(points, BLOCK)]
         return np.concatenate([mean for mean, _ in blocks]), np.sqrt(np.concatenate([var for _, var in blocks]))
 
@@ -162,7 +165,7 @@ class Belief:
         points = as_points("points", points, self.regions.dimension)
         process, unflagged = self.posterior.process, ~self.state.flagged
         reward, totals = NewFlags(self.threshold), []
-        for block in [points] if joint else _blocks(points, BLOCK * 250 // len(self.regions) + 1):
+        for block in [_few(points)] if joint else _blocks(points, BLOCK * 250 // len(self.regions) + 1):
             sites = self.posterior.sites(block)
             whitened = process.whiten(sites)
             with_regions = process.region_covariance(sites, whitened)[unflagged]
@@ -182,7 +185,7 @@ class Belief:
         posterior = self.posterior
         if not (self.accuracy or self.drift):
             return posterior.process.variance
-        return posterior.process.variance * (1 + self._sensor_error() ** 2 / posterior.variance)
+        return posterior.process.variance * (1 + self._sensor_error() ** 2 / posterior.moments[1])
 
     def _sensor_error(self) -> float | Array:
         """The std of the offset in each region's readings: the stated accuracy, and drift since the first reading."""
@@ -196,17 +199,16 @@ class Belief:
     def _judge(self) -> State:
         posterior = self.posterior
         z = self.sign * posterior.excess(self.limit, self._sensor_error())
-        informed = (posterior.explained() > INFORMED) & (not self.in_pilot)
-        seen = informed if self.model.is_fixed else informed & self._near_readings()
-        flagged, clear = informed & (z > self.threshold), seen & (z < -self.threshold)
+        informed = posterior.explained() > INFORMED
+        if not self.model.is_fixed:  # a learned model has no hint of a patch in water that nobody has been near
+            informed &= not self.in_pilot and self._near_readings()
+        flagged, clear = informed & (z > self.threshold), informed & (z < -self.threshold)
         if self.readings.at_least.any():  # the truth there is higher than was read, by an unknown amount
             low_verdicts = clear if self.sign > 0 else flagged
             low_verdicts &= self._gaps(self.readings.nodes.centres[self.readings.at_least]) > 0
-        return State(z, flagged, clear, seen)
+        return State(z, flagged, clear, informed)
 
     def _near_readings(self) -> Array:
-        if not self.count:
-            return np.zeros(len(self.regions), bool)
         return self._gaps(self.readings.nodes.centres) < max(1.5 * self.regions.resolution, self.regions.diameter / 10)
 
     def _gaps(self, points: Array) -> Array:
@@ -214,6 +216,12 @@ class Belief:
         regions = self.regions
         low, high = regions.low / regions.proportions, regions.high / regions.proportions
         return cKDTree(points / regions.proportions).query((low + high) / 2)[0] - np.linalg.norm(high - low, axis=1) / 2
+
+
+def _few(points: Array) -> Array:
+    if len(points) > MAX_JOINT:
+        raise InputError(f"a joint result takes at most {MAX_JOINT:,} points, not {len(points):,}")
+    return points
 
 
 def _blocks(points: Array, size: int) -> list[Array]:

@@ -45,6 +45,11 @@ def last_fit(count: int) -> int:
     return latest
 
 
+def log_nugget_prior(nuggets: Array) -> Array:
+    """Flat in the logarithm, and falling where noise would drown the field."""
+    return -np.log1p(nuggets / P("nug", 0.02))
+
+
 def thin(weights: Array, count: int) -> tuple[Array, Array]:
     """Sample at most `count` indices systematically. Return them with the chance that each had."""
     weights = np.where(weights > 1e-3 * weights.max(), weights, 0)
@@ -71,9 +76,10 @@ class Grid:
         open_gain = model.std is None and model.length_scale is None and regions.dimension == 2
         gains = SHORE_GAIN_PRIOR if open_gain else {0.0: 1.0}
         self._axes: tuple[list, ...] = (list(families), lengths.tolist(), list(shapes), list(gains))
-        priors = np.ix_(list(families.values()), np.ones(len(lengths)), list(shapes.values()), list(gains.values()))
+        priors = np.ix_(list(families.values()), np.exp(-0.5 * (np.log(lengths / (P('lmid', 0.25) * regions.diameter)) / P('lsd', 0.9)) ** 2) + 1e-9, list(shapes.values()), list(gains.values()))
         self.log_prior = np.log(priors[0] * priors[1] * priors[2] * priors[3])
         self.nuggets = _nuggets(model)
+        self.log_nugget_prior = log_nugget_prior(self.nuggets)
 
     def kernel(self, index: tuple[int, ...]) -> Kernel:
         family, length, (stretch, angle), gain = (axis[i] for axis, i in zip(self._axes, index, strict=True))
@@ -89,7 +95,7 @@ def learn(grid: Grid, variants: Variants, readings: Nodes, columns: Array, value
 
     def evidence(index: tuple[int, ...]) -> Array:
         if index not in known:
-            known[index] = _log_evidence(grid.kernel(index), grid.nuggets, variants, readings, columns, values)
+            known[index] = _log_evidence(grid.kernel(index), grid.nuggets, variants, readings, columns, values) + grid.log_nugget_prior
         return known[index]
 
     def sweep(through: tuple[int, ...], *axes: int) -> Array:
@@ -115,7 +121,7 @@ def learn(grid: Grid, variants: Variants, readings: Nodes, columns: Array, value
     kept, chance = thin(softmax(np.concatenate([evidence(index) for index in indices]) + log_prior), count)
     return [
         Hypothesis(grid.kernel(indices[which]), float(grid.nuggets[nugget]), float(prior))
-        for which, nugget, prior in zip(*np.divmod(kept, len(grid.nuggets)), log_prior[kept] - np.log(chance), strict=True)
+        for which, nugget, prior in zip(*np.divmod(kept, len(grid.nuggets)), log_prior[kept] - np.log(chance) + grid.log_nugget_prior[kept % len(grid.nuggets)], strict=True)
     ]
 
 

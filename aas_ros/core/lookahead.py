@@ -11,6 +11,7 @@ from aas_ros.core.belief import Belief
 from aas_ros.core.process import whitening
 from aas_ros.core.rewards import Reward
 
+from aas_ros.core._tune import P
 MOST_REGIONS = 200  # those with the most to gain from the pool
 
 
@@ -59,7 +60,14 @@ class _Part:
         self.reward, self.z, self.nugget = goal.reward, goal.z[rows].astype(np.float32), process.nugget
         self.among, self.with_regions = among.astype(np.float32), with_regions.astype(np.float32)
         self.explained = explained.clip(0, 1).astype(np.float32)  # (W, R)
-        self.baseline = self.reward(self.z, self.explained).sum()
+        regions = goal.belief.regions
+        self.weights = np.ones(len(rows), np.float32)
+        if P("lonely", 0):
+            from scipy.spatial.distance import cdist
+            worth = goal.reward(goal.z, np.float32(0.9))
+            dens = np.exp(-0.5 * cdist(regions.centres[rows], regions.centres, "sqeuclidean") / (P("lr", 2.5) * regions.size) ** 2) @ worth
+            self.weights = ((dens / dens.max() + 0.1) ** -P("lonely", 0)).astype(np.float32)
+        self.baseline = (self.reward(self.z, self.explained) @ self.weights).sum()
         self.on_sites = np.empty((1, 0, size), np.float32)  # (W, depth, P) rows of each sequence's Cholesky factor
         self.on_regions = np.empty((1, 0, len(rows)), np.float32)  # (W, depth, R)
 
@@ -70,7 +78,7 @@ class _Part:
         on_regions = (self.with_regions[sites] - links @ self.on_regions) * precision
         explained = np.minimum(self.explained[:, None] + on_regions**2, 1)
         self._offered = sites, links, precision, on_regions, explained
-        return self.reward(self.z, explained).sum(2, dtype=float) - self.baseline
+        return self.reward(self.z, explained) @ self.weights - self.baseline
 
     def keep(self, parents: Array, branches: Array) -> None:
         sites, links, precision, on_regions, self.explained = (each[parents, branches] for each in self._offered)

@@ -61,17 +61,17 @@ class MixturePosterior(Posterior):
 
     def __init__(self, model: Model, regions: Regions, limit: float) -> None:
         self._model, self._limit, self._grid, self._shore = model, limit, Grid(model, regions), Shore(regions)
+        self._volumes = regions.volumes
         self._has_shore = regions.dimension == 2 and model.length_scale is None
         spacing = regions.resolution * regions.proportions
         if model.length_scale is not None:
             spacing = np.minimum(spacing, min(model.lengths(regions.dimension)))
-        nodes = regions.nodes(spacing / 2)
+        nodes = regions.nodes(spacing / P('cub', 2))
         self._regions = replace(nodes, shore=self._shore(nodes.points))
         self._region_shore = self._regions.average(self._shore(nodes.points))
         self._reading_shore, self._fit_count, self._hour = np.empty(0), 0, 0.0
         self._processes: list[Process] = []
         self._belief: _Members | None = None
-        self.fitted = None
         pilot = Kernel("matern32", tuple((regions.diameter * P("pilot_length", 0.15) * regions.proportions).tolist()))
         self.process = Process(pilot, 0.01, self._regions, 2)  # spreads the first readings out
 
@@ -102,12 +102,8 @@ class MixturePosterior(Posterior):
         self._summarise()
 
     @property
-    def mean(self) -> Array:  # type: ignore[override]
-        return self._moments(self._belief, len(self._regions))[0]
-
-    @property
-    def variance(self) -> Array:  # type: ignore[override]
-        return self._moments(self._belief, len(self._regions))[1]
+    def moments(self) -> tuple[Array, Array]:
+        return self._moments(self._belief, len(self._regions))
 
     def excess(self, level: float | Array, error: float | Array) -> Array:
         if self._belief is None:
@@ -119,8 +115,9 @@ class MixturePosterior(Posterior):
         """By secant steps on Φ⁻¹ of the tail, which is nearly straight, kept within a bracket."""
         if self._belief is None:
             return np.full(len(self._regions), np.copysign(np.inf, share - 0.5))
-        reach = np.sqrt((self.variance + error**2) / min(share, 1 - share)) * 1.5  # beyond Chebyshev's bound
-        ends = np.stack([self.mean - reach, self.mean + reach])
+        mean, variance = self.moments
+        reach = np.sqrt((variance + error**2) / min(share, 1 - share)) * 1.5  # beyond Chebyshev's bound
+        ends = np.stack([mean - reach, mean + reach])
         misses = np.stack([self.excess(end, error) for end in ends]) + ndtri(share)
         for step in range(60):
             fraction = 0.5 if step % 3 == 0 else misses[0] / np.maximum(misses[0] - misses[1], 1e-300)
@@ -201,7 +198,6 @@ class MixturePosterior(Posterior):
             for process in self._processes
         ]
         self._belief = self._members(means, variances, self._region_shore, np.array(within)[self._chosen[0]])[0]
-        self.fitted = self._most_probable()
 
     def _members(self, means: Array, variances: Array, shore: Array, within: Array | float) -> tuple[_Members, Array]:
         """Add the mean and trends to each process's (P, n, columns) `means` and (P, n) `variances`.
@@ -229,8 +225,11 @@ class MixturePosterior(Posterior):
         variance = members.weights @ (variances + (means - mean) ** 2)
         return self._variants.centre + self._variants.spread * mean, self._variants.spread**2 * variance
 
-    def _most_probable(self) -> Model:
+    @property
+    def fitted(self) -> Model | None:
         """The nearest plain model to the most probable process: no warp, trend or shore gain."""
+        if self._belief is None:
+            return None
         which = int(self._process_weights.argmax())
         process, spread = self._processes[which], self._variants.spread
         kernel, std = process.kernel, float(spread * np.sqrt(self._fit.variance[which, 0, 0]))
@@ -240,7 +239,7 @@ class MixturePosterior(Posterior):
             length_scale=kernel.lengths[0] if on_a_map else kernel.lengths,
             std=std * float(np.sqrt(np.mean(self._regions.amplitude(kernel) ** 2))),
             noise_std=std * process.nugget**0.5,
-            mean=self._variants.centre + spread * float(self._fit.coefficients[which, 0, 0, 0]),
+            mean=float(np.average(self.moments[0], weights=self._volumes)) if self._model.mean is None else self._model.mean,
             aspect=kernel.lengths[0] / kernel.lengths[1] if on_a_map else None,
             angle=kernel.angle if on_a_map else None,
         )

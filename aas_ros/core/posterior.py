@@ -18,9 +18,16 @@ class Posterior(ABC):
     """A function of the readings alone. `error` below is the std of what a sensor adds to all readings alike."""
 
     process: Process  # the one that planning uses; its first two columns are 1 and hours
-    fitted: Model | None
-    mean: Array
-    variance: Array
+
+    @property
+    @abstractmethod
+    def moments(self) -> tuple[Array, Array]:
+        """The mean and the variance of each region's mean."""
+
+    @property
+    @abstractmethod
+    def fitted(self) -> Model | None:
+        """The most probable plain model, if there is one yet."""
 
     @abstractmethod
     def update(self, readings: Readings) -> None:
@@ -54,28 +61,32 @@ class FixedPosterior(Posterior):
         assert model.kernel and model.std and model.noise_std is not None and model.mean is not None
         kernel = Kernel(model.kernel, model.lengths(regions.dimension), model.angle or 0.0)
         self.process = Process(kernel, (model.noise_std / model.std) ** 2, regions.measures(kernel), 3)
-        self.fitted, self._prior_mean, self._scale = model, model.mean, model.std**2
-        self._summarise()
+        self._model, self._prior_mean, self._scale = model, model.mean, model.std**2
+
+    @property
+    def moments(self) -> tuple[Array, Array]:
+        return self._prior_mean + self.process.means[:, 2], self._scale * self.process.variance
+
+    @property
+    def fitted(self) -> Model:
+        return self._model
 
     def update(self, readings: Readings) -> None:
         new = slice(self.process.count, None)
         columns = np.ones((len(readings) - new.start, 3))
         columns[:, 1], columns[:, 2] = readings.hours()[new], readings.values[new] - self._prior_mean
         self.process.update(readings.nodes, readings.nodes.take(new), columns)
-        self._summarise()
 
     def excess(self, level: float | Array, error: float | Array) -> Array:
-        return (self.mean - level) / np.sqrt(self.variance + error**2)
+        mean, variance = self.moments
+        return (mean - level) / np.sqrt(variance + error**2)
 
     def quantile(self, share: float, error: float | Array) -> Array:
-        return self.mean + ndtri(share) * np.sqrt(self.variance + error**2)
+        mean, variance = self.moments
+        return mean + ndtri(share) * np.sqrt(variance + error**2)
 
     def predict(self, points: Array, joint: bool) -> tuple[Array, Array]:
         sites = self.sites(points)
         whitened = self.process.whiten(sites)
         mean = self._prior_mean + self.process.whitened[:, 2] @ whitened
         return mean, self._scale * self.process.site_covariance(sites, whitened, joint)
-
-    def _summarise(self) -> None:
-        self.mean = self._prior_mean + self.process.means[:, 2]
-        self.variance = self._scale * self.process.variance

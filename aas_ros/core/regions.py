@@ -14,6 +14,7 @@ from aas_ros.core.kernels import Kernel
 from aas_ros.core.measures import Boxes, Measures, Nodes
 
 MAX_REGIONS = 20_000
+SLIVER = 0.01  # of a cell: a smaller piece joins its neighbour
 MAX_GRID_CELLS = 1_000_000  # in the area's bounding box, land included
 
 
@@ -35,8 +36,8 @@ class Regions:
             raise InputError(f"there are {len(bounds)} regions but {len(self.names)} names")
         self._shapes, self._density = shapes, density
         box_volumes = (self.high - self.low).prod(1)
-        self._volumes = box_volumes if shapes is None else shapely.area(shapes)
-        self._fill_their_boxes = np.allclose(self._volumes, box_volumes, rtol=1e-9, atol=0)
+        self.volumes = box_volumes if shapes is None else shapely.area(shapes)
+        self._fill_their_boxes = np.allclose(self.volumes, box_volumes, rtol=1e-9, atol=0)
 
     @classmethod
     def grid(cls, area: Any, cell: float = 50) -> "Regions":
@@ -59,7 +60,7 @@ class Regions:
         if len(cells) > MAX_REGIONS and cell < smallest:
             raise InputError(too_many)
         cells[cut] = [polygonal(piece) for piece in shapely.intersection(cells[cut], area)]
-        cells = cells[shapely.area(cells) > 1e-6 * min(cell**2, area.area)]
+        cells = _without_slivers(cells[shapely.area(cells) > 0], SLIVER * min(cell**2, area.area))
         regions = cls(shapely.bounds(cells), cells)
         regions.water, regions.size = area, min(cell, float(np.sqrt(area.area)))
         return regions
@@ -139,13 +140,13 @@ class Regions:
     @cached_property
     def size(self) -> float:
         """A typical region's side: half of the water lies in regions at least this large."""
-        volumes = np.sort(self._volumes)
+        volumes = np.sort(self.volumes)
         return float(volumes[np.searchsorted(volumes.cumsum(), volumes.sum() * 0.499)] ** (1 / self.dimension))
 
     @cached_property
     def resolution(self) -> float:
         """The scale at which the field is modelled: a region's side, or less where regions are few."""
-        return min(self.size, float((self._volumes.sum() / 64) ** (1 / self.dimension)))
+        return min(self.size, float((self.volumes.sum() / 64) ** (1 / self.dimension)))
 
     @cached_property
     def proportions(self) -> Array:
@@ -188,6 +189,21 @@ def polygonal(shape: shapely.Geometry) -> shapely.Geometry:
     if isinstance(shape, shapely.Polygon | shapely.MultiPolygon):
         return shape
     return shapely.MultiPolygon([part for part in shapely.get_parts(shape) if isinstance(part, shapely.Polygon)])
+
+
+def _without_slivers(cells: Array, least_area: float) -> Array:
+    """Join each sliver to the cell with which it shares the longest edge. One with no such neighbour stays."""
+    kept, tree = shapely.area(cells) >= least_area, shapely.STRtree(cells)
+    large = kept.copy()
+    for sliver in np.flatnonzero(~large):
+        beside = [index for index in sorted(tree.query(cells[sliver])) if large[index]]
+        shared = shapely.length(shapely.intersection(cells[sliver], cells[beside]))
+        if shared.any():
+            host = beside[shared.argmax()]
+            cells[host] = cells[host].union(cells[sliver])
+        else:
+            kept[sliver] = cells[sliver].area > 1e-4 * least_area
+    return cells[kept]
 
 
 def _check_count(count: int) -> None:

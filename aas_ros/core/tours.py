@@ -12,7 +12,7 @@ from aas_ros.core._tune import P
 STOPS_AHEAD, STOP_POOL, STOP_BEAM = P("stops", 3), P("stop_pool", 70), P("stop_beam", 8)
 STEPS_AHEAD, NEAR_POOL, STEP_BEAM = P("steps", 10), P("near_pool", 260), P("step_beam", 24)
 STEPS_A_LEG = P("leg", 2)
-FAR_PEAKS = 6
+FAR_PEAKS = P("far", 6)
 
 Moves = Callable[[Array], tuple[Array, Array]]  # (W,) sites → the (W, b) next sites and the seconds to each
 
@@ -30,6 +30,19 @@ def batch(goals: Sequence[Goal], scores: Array, situation: Situation) -> Choice:
         chosen.append(first_best(gains))
         beam.keep(np.zeros(1, int), np.array(chosen[-1:]))
     return Choice(candidates[pool[chosen]], float(gains.max()))
+
+
+def free(goals: Sequence[Goal], scores: Array, situation: Situation) -> Choice:
+    candidates = situation.candidates
+    pool = _peaks(situation.masked(scores), candidates, 120, 0.2 * goals[0].belief.regions.resolution)
+    everywhere = np.arange(len(pool))
+
+    def moves(sites: Array) -> tuple[Array, Array]:
+        return np.broadcast_to(everywhere, (len(sites), len(pool))), np.ones((len(sites), len(pool)))
+
+    beam = Beam(goals, candidates[pool], situation.pending)
+    path, reward = _best_path(beam, (everywhere, np.ones(len(pool))), moves, np.full(len(pool), np.inf), P("ahead", 0), 12, 1.0, None)
+    return Choice(candidates[pool[path[[scores[pool[path]].argmax()]]]], reward)
 
 
 def stops(goals: Sequence[Goal], scores: Array, situation: Situation, voyage: Voyage) -> Choice:
@@ -95,6 +108,8 @@ def _best_path(
     """The sites of the best sequence, and its reward. At each depth only the best way to each site survives."""
     sites, seconds = first[0][None], first[1][None]
     paths, elapsed = np.empty((1, 0), int), np.zeros(1)
+    value, total = np.zeros(1), np.zeros(1)
+    T = P('disc', 1e6) * depth * usual_step
     best_rate, best = -np.inf, (first[0][:1], 0.0)
     for level in range(1, depth + 1):
         arrival = elapsed[:, None] + seconds
@@ -102,12 +117,15 @@ def _best_path(
         if not in_time.any():
             break
         gains = beam.gains(sites, 1.0 if readings is None else readings(seconds))
-        promise = np.where(in_time, gains / (arrival + (depth - level) * usual_step), -np.inf).ravel()
+        raw = gains
+        gains = value[:, None] + (raw - total[:, None]) * np.exp(-arrival / T)
+        promise = np.where(in_time, gains / (T * -np.expm1(-(arrival + (depth - level) * usual_step) / T)) * (depth * usual_step / np.minimum(arrival + (depth - level) * usual_step, 1e9)) ** P('tpow', 0), -np.inf).ravel()
         order = largest(promise, np.count_nonzero(in_time))
         order = order[np.sort(np.unique(sites.ravel()[order], return_index=True)[1])[:width]]
         parents, branches = np.unravel_index(order, sites.shape)
         paths, elapsed = np.column_stack([paths[parents], sites[parents, branches]]), arrival[parents, branches]
-        rate = gains[parents[0], branches[0]] / (elapsed[0] + P("short", 1.0) * (depth - level) * usual_step)
+        value, total = gains[parents, branches], raw[parents, branches]
+        rate = promise[order[0]]
         if rate > best_rate:
             best_rate, best = rate, (paths[0], float(gains[parents[0], branches[0]]))
         if level < depth:

@@ -77,13 +77,13 @@ def random_field(
     pixel = max(length_scale / PIXELS_A_LENGTH_SCALE, max(x1 - x0, y1 - y0) / MAX_SIDE)
     xs, ys = np.arange(x0, x1 + pixel, pixel), np.arange(y0, y1 + pixel, pixel)
     smoothness = {"rough": 0.5, "skewed": 1.5}.get(kind)
-    values = _gaussian_process(xs / length_scale, ys / length_scale, smoothness, rng)
+    values = gaussian_process(xs / length_scale, ys / length_scale, smoothness, rng)
     if kind == "skewed":
         values = np.exp(SKEW * values) / math.sqrt(math.exp(SKEW**2) * math.expm1(SKEW**2))
     shapely.prepare(lake)
     wet = shapely.intersects_xy(lake, xs[:, None], ys)
     level = anchor[1] - spread * float(np.quantile(values[wet] if wet.any() else values, anchor[0]))
-    later = spread * _gaussian_process(xs / length_scale, ys / length_scale, None, rng) if kind == "drifting" else None
+    later = spread * gaussian_process(xs / length_scale, ys / length_scale, None, rng) if kind == "drifting" else None
     return Field((x0, y0), pixel, level + spread * values, spread, level, later)
 
 
@@ -126,7 +126,7 @@ def _grid_of(points: np.ndarray, path: Path) -> tuple[float, np.ndarray]:
     return pixel, indices
 
 
-def _gaussian_process(xs: np.ndarray, ys: np.ndarray, smoothness: float | None, rng: np.random.Generator) -> np.ndarray:
+def gaussian_process(xs: np.ndarray, ys: np.ndarray, smoothness: float | None, rng: np.random.Generator) -> np.ndarray:
     """Unit variance and length scale, as a sum of random waves. A Matérn kernel's spectrum is Student's t."""
     frequencies = rng.standard_normal((2, WAVES))
     if smoothness:
