@@ -19,7 +19,8 @@ rosidl_generate_interfaces(${PROJECT_NAME}
 
 # Install a script called NAME that runs `python -m PROGRAM`.
 function(install_program NAME PROGRAM DESTINATION)
-  configure_file(cmake/run.sh.in programs/${NAME} @ONLY)
+  configure_file(cmake/run.sh.in programs/${NAME} @ONLY  # executable already here, for --symlink-install
+    FILE_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)
   install(PROGRAMS ${CMAKE_CURRENT_BINARY_DIR}/programs/${NAME} DESTINATION ${DESTINATION})
 endfunction()
 
