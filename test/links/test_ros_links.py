@@ -131,8 +131,8 @@ def test_a_halt_that_nav2_refuses_is_a_fault(rig):
 @nav2
 @pytest.mark.parametrize("listen_only", [False, True])
 def test_a_goal_left_by_an_earlier_run_is_cancelled(rig, listen_only):
-    rig.ready().under_way()
-    rig.open(listen_only).until(lambda: rig.ours)
+    rig.ready().under_way(0, 100_000)
+    rig.open(listen_only).until(lambda: rig.ours and (listen_only or rig.hull.goal is None))
     assert rig.stays() != listen_only
     assert not rig.faults
 

@@ -78,11 +78,15 @@ def test_a_whole_mission_with_a_pause_and_a_takeover(ros, tmp_path, request, kin
         statuses.clear()
         ros.wait_for(lambda: statuses and statuses[-1].state in states, f"the state {states}")
 
+    def let_statuses_pass(count):
+        wanted = len(statuses) + count
+        ros.wait_for(lambda: len(statuses) >= wanted, "more statuses")
+
     def assert_rests():
-        """For two seconds, by the status that comes four times a second."""
+        let_statuses_pass(2)  # a halt may still be on its way
         ros.wait_for(lambda: hull.goal is None, "the boat to stop")
-        place, goals, count = hull.position, len(hull.goals), len(statuses)
-        ros.wait_for(lambda: len(statuses) > count + 8, "more statuses")
+        place, goals = hull.position, len(hull.goals)
+        let_statuses_pass(6)
         assert hull.position == pytest.approx(place, abs=1.1)
         assert len(hull.goals) == goals
 
