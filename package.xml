@@ -48,6 +48,7 @@
   <exec_depend>python3-pyproj</exec_depend>
   <exec_depend>python3-rosbags-pip</exec_depend>
   <exec_depend>python3-scipy</exec_depend>
+  <exec_depend>python3-serial</exec_depend>
   <exec_depend>python3-shapely</exec_depend>
   <exec_depend>python3-tqdm</exec_depend>
   <exec_depend>python3-yaml</exec_depend>
