@@ -21,7 +21,7 @@ def one_region(search: AreaSearch, field: Field, path: Path) -> None:
     points = _pixels(1)
     figure.colorbar(left.imshow(_square(field(*points.T)), origin="lower", extent=(0, 1, 0, 1)))
     for number, point in enumerate(search.readings.nodes.points, 1):
-        left.text(*point, str(number), ha="center", va="center", bbox={"boxstyle": "circle,pad=0.15", "color": "w"})
+        left.annotate(str(number), point, ha="center", va="center", bbox={"boxstyle": "circle,pad=0.15", "color": "w"})
     left.set_title("The field, and the samples in order")
     (mean, std), x, y = search.predict(points), *map(_square, points.T)
     for side in (-2, 2):

@@ -90,7 +90,9 @@ def _plot(everything: dict[tuple[str, str], list[Survey]], path: Path) -> None:
     plot = Plot((9, 4.4), dpi=100, layout="constrained")
     panels = dict(zip(dict.fromkeys(mode for mode, _ in everything), plot.subplots(1, 2, sharey=True), strict=True))
     for (mode, kind), surveys in everything.items():
-        stated, positive = (np.concatenate(each) for each in zip(*((s.probability, s.positive) for s in surveys), strict=True))
+        stated, positive = (
+            np.concatenate(each) for each in zip(*((s.probability, s.positive) for s in surveys), strict=True)
+        )
         bins = np.digitize(stated, BINS)
         points = [(stated[bins == one].mean(), positive[bins == one].mean()) for one in np.unique(bins)]
         panels[mode].plot(*zip(*points, strict=True), marker="os^D"[FIELD_KINDS.index(kind)], label=kind)

@@ -3,21 +3,21 @@
 from collections.abc import Iterator
 
 import numpy as np
+from scipy.special import ndtri
 
 from aas_ros.core import tours
-from aas_ros.core.arrays import Array, first_best, spread_out
-from aas_ros.core.belief import Belief
+from aas_ros.core.arrays import Array, first_best
+from aas_ros.core.belief import UNSEEN_CHANCE, Belief
 from aas_ros.core.lookahead import Goal
 from aas_ros.core.policy import Policy
 from aas_ros.core.rewards import FLAGGED, Knowledge, NewFlags, Progress
 from aas_ros.core.scoring import Scorer
 from aas_ros.core.situation import Choice, Situation
-from aas_ros.core._tune import P
 
-SOFTNESS = P("soft", 0.8)
-FLAGS_STOPPED = P("stopped", 0.005)  # expected flags from the best reading, below which clears start to count
+SOFTNESS = 0.7  # of the flag's step, in standard deviations
+AIM_PAST = 0.3  # the flag's line, likewise: a flag that only just stands may drop again
+FLAGS_STOPPED = 0.003  # expected flags from the best reading, below which clears start to count
 CLEAR_WEIGHT = 0.2
-UNSEEN_Z = P("unseen", -1.3)  # the least promise of a region that nobody has been near
 UNDERFLOW = 1e-9
 
 
@@ -31,10 +31,11 @@ class ActiveAreaSearch(Policy):
 
     def choose(self, situation: Situation) -> Choice:
         if all(search.in_pilot for search in situation.searches):
-            if situation.voyage is None and not P("soft_pilot", 1):
-                return _space_filling(situation)
             goals = [Goal(search, Knowledge(), np.zeros(len(search.regions))) for search in situation.searches]
-            return self.pursue(goals, self._scores(goals, situation), situation)
+            scores = self._scores(goals, situation)
+            if situation.voyage is None:  # vary the pilot by seed, among nearly equal choices
+                scores = scores * situation.rng.uniform(0.8, 1, len(scores))
+            return self.pursue(goals, scores, situation)
         for goals, enough in self.ambitions(situation):
             scores = self._scores(goals, situation)
             if situation.masked(scores).max() > enough:
@@ -58,7 +59,7 @@ class ActiveAreaSearch(Policy):
             posterior = search.posterior
             if search not in self._scorers or self._scorers[search].process is not posterior.process:
                 self._scorers.pop(search, None)  # free its memory before building the next
-                self._scorers[search] = Scorer(posterior.process, search.regions, posterior.sites(situation.candidates))
+                self._scorers[search] = Scorer(posterior.process, search.regions, situation.candidates)
             each.append(self._scorers[search].scores(reward, z, search.unit_variance, situation.allowed))
         return sum(each[1:], each[0])
 
@@ -68,14 +69,12 @@ class Auto(ActiveAreaSearch):
 
     def ambitions(self, situation: Situation) -> Iterator[tuple[list[Goal], float]]:
         hopes = [(search, _hopes(search)) for search in situation.searches]
-        yield [Goal(s, Progress(s.threshold + P('line', 0.3), SOFTNESS), z) for s, z in hopes], FLAGS_STOPPED
-        yield [Goal(s, Progress(s.threshold + P('line', 0.3), SOFTNESS, CLEAR_WEIGHT), z) for s, z in hopes], 1e-4
+        yield [Goal(s, Progress(s.threshold + AIM_PAST, SOFTNESS), z) for s, z in hopes], FLAGS_STOPPED
+        yield [Goal(s, Progress(s.threshold + AIM_PAST, SOFTNESS, CLEAR_WEIGHT), z) for s, z in hopes], 1e-4
         yield [Goal(s, Knowledge(), s.state.z) for s in situation.searches], 0.0
 
     def pursue(self, goals: list[Goal], scores: Array, situation: Situation) -> Choice:
         if situation.voyage is None:
-            if P('ahead', 0):
-                return tours.free(goals, scores, situation)
             return super().pursue(goals, scores, situation)
         tour = tours.under_way if situation.voyage.boat.under_way else tours.stops
         return tour(goals, scores, situation, situation.voyage)
@@ -90,13 +89,5 @@ def _hopes(search: Belief) -> Array:
     """As `_prospects`, but a learned model cannot rule out a plume in water that it has not seen."""
     z = _prospects(search)
     if search.model.is_fixed:
-        return np.where(z < 0, z * P('fshrink', 1.0), z)
-    z = np.where(z < 0, -np.log1p(P('tail', 1e-6) * np.abs(z)) / P('tail', 1e-6) * P('shrink', 1.0), z)
-    z = np.where(search.state.flagged, FLAGGED, z)
-    return np.where(search.state.informed, z, np.maximum(z, max(UNSEEN_Z, -0.99 * search.threshold)))
-
-
-def _space_filling(situation: Situation) -> Choice:
-    pool = situation.candidates if situation.allowed is None else situation.candidates[situation.allowed]
-    taken = np.vstack([situation.searches[0].readings.nodes.centres, situation.pending])
-    return Choice(pool[spread_out(pool, situation.count, taken, int(situation.rng.integers(len(pool))))])
+        return z
+    return np.where(search.state.informed, z, np.maximum(z, max(ndtri(UNSEEN_CHANCE), -0.99 * search.threshold)))

@@ -77,9 +77,9 @@ class SigmaOptimal(Policy):
         self._prior_sums: dict[Kernel, Array] = {}
 
     def score(self, search: Belief, candidates: Array) -> Array:
-        process, sites = search.posterior.process, search.posterior.sites(candidates)
+        process, sites = search.posterior.process, Nodes(candidates)
         if process.kernel not in self._prior_sums:
-            total = Nodes(sites.points, csr_array(np.ones((1, len(sites)))), sites.shore)
+            total = Nodes(sites.points, csr_array(np.ones((1, len(sites)))))
             self._prior_sums[process.kernel] = total.covariance(process.kernel, sites)[0]
         whitened = process.whiten(sites)
         sums = self._prior_sums[process.kernel] - whitened.sum(1) @ whitened

@@ -8,6 +8,7 @@ from scipy.special import ndtr, ndtri
 
 from aas_ros.core.arrays import Array, as_points
 from aas_ros.core.errors import InputError, number
+from aas_ros.core.measures import Nodes
 from aas_ros.core.mixture import MixturePosterior
 from aas_ros.core.model import Model
 from aas_ros.core.posterior import FixedPosterior, Posterior
@@ -15,10 +16,9 @@ from aas_ros.core.process import whitening
 from aas_ros.core.readings import Readings
 from aas_ros.core.regions import Regions
 from aas_ros.core.rewards import NewFlags
-from aas_ros.core._tune import P
 
 INFORMED = 0.01  # share of a region's prior variance that readings must remove before it gets a verdict
-PILOT_PLACES = P("first", 8)  # distinct places that a learned model needs before any verdict
+PILOT_PLACES = 6  # distinct places that a learned model needs before any verdict
 UNSEEN_CHANCE = 0.1  # the least chance of passing the limit that is counted for a region nobody has been near
 MAX_JOINT = 10_000
 BLOCK = 4_000  # points predicted at once
@@ -143,7 +143,7 @@ class Belief:
         left, places = self.readings.nodes.centres / self.regions.proportions, 0
         while len(left) and places < PILOT_PLACES:
             left, places = left[np.linalg.norm(left - left[0], axis=1) > 0.7 * self.regions.resolution], places + 1
-        return places < (PILOT_PLACES if self.count < 5 * PILOT_PLACES else PILOT_PLACES // 2)
+        return places < (PILOT_PLACES if self.count < 5 * PILOT_PLACES else PILOT_PLACES - 2)
 
     def interval(self, level: float = 0.9) -> tuple[Array, Array]:
         """The central interval that holds each region's mean with probability `level`."""
@@ -166,7 +166,7 @@ class Belief:
         process, unflagged = self.posterior.process, ~self.state.flagged
         reward, totals = NewFlags(self.threshold), []
         for block in [_few(points)] if joint else _blocks(points, BLOCK * 250 // len(self.regions) + 1):
-            sites = self.posterior.sites(block)
+            sites = Nodes(block)
             whitened = process.whiten(sites)
             with_regions = process.region_covariance(sites, whitened)[unflagged]
             among = process.site_covariance(sites, whitened, joint)

@@ -75,7 +75,8 @@ def _moments(pieces: Array, origins: Array) -> tuple[Array, Array, Array]:
     area = sign[ring[edges]] * (a[:, 0] * b[:, 1] - a[:, 1] * b[:, 0]) / 2
     total = csr_array((area, (owner, np.arange(len(edges)))), shape=(len(pieces), len(edges)))
     mass = total @ np.ones(len(edges))
-    divisor = np.maximum(mass, 1e-300)[:, None] + (mass <= 0)[:, None]
+    divisor = np.where(mass > 0, mass, 1)[:, None]
     first = total @ (a + b) / 3 / divisor
-    second = total @ sum(v[:, :, None] * v[:, None] for v in (a, b, a + b)).reshape(-1, 4) / 12 / divisor  # type: ignore[attr-defined]
+    corners = np.stack([a, b, a + b])
+    second = total @ np.einsum("vei,vej->eij", corners, corners).reshape(-1, 4) / 12 / divisor
     return mass, origins + first, second.reshape(-1, 2, 2) - first[:, :, None] * first[:, None]

@@ -98,7 +98,9 @@ class MutualInformation(Criterion):
 
     def gains(self, chosen: list[int], options: Array) -> Array:
         """½ log of var(y | chosen) / var(y | all the rest); the second is a Schur complement of the precision."""
-        return 0.5 * np.log(_variance_left(self.readings, chosen, options) * _variance_left(self._precision, chosen, options))
+        return 0.5 * np.log(
+            _variance_left(self.readings, chosen, options) * _variance_left(self._precision, chosen, options)
+        )
 
 
 CRITERIA: dict[str, type[Criterion]] = {"a": AOptimal, "d": DOptimal, "e": EOptimal, "mi": MutualInformation}

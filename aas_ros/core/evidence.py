@@ -11,19 +11,18 @@ import numpy as np
 
 from aas_ros.core.arrays import Array
 from aas_ros.core.model import Model
-from aas_ros.core._tune import P
 
 BASIS = 3  # the first columns of a process are 1, hours and nearness to shore; the warped values follow
 OFF = 1e14  # a prior precision that holds a coefficient at zero
 
 # (prior standard deviation in units of the field's, prior probability)
 TIME_TRENDS = ((0.0, 0.8), (1.5, 0.2))  # change over the survey so far
-SHORE_TRENDS = P("shore_trends", ((0.0, 0.5), (2.0, 0.5)))
+SHORE_TRENDS = ((0.0, 0.5), (2.0, 0.5))
 
 # (centre, width, prior probability) of g = width · asinh((u − centre) / width), on standardised readings u.
 # It is a logarithm far from its centre: so a centre below the readings allows for high plumes, and so on.
-IDENTITY = (0.0, 1e6, P("identity", 0.4))
-WARPS = (IDENTITY, *P("warps", ((0.0, 1.0, 0.1), (-2.0, 1.0, 0.125), (-0.8, 0.5, 0.125), (2.0, 1.0, 0.125), (0.8, 0.5, 0.125))))
+IDENTITY = (0.0, 1e6, 0.4)
+WARPS = (IDENTITY, (0.0, 1.0, 0.1), (-2.0, 1.0, 0.125), (-0.8, 0.5, 0.125), (2.0, 1.0, 0.125), (0.8, 0.5, 0.125))
 
 
 class Fit(NamedTuple):

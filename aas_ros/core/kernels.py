@@ -42,6 +42,13 @@ def _squared_exponential(squared: Array) -> Array:
     return _decay(squared)
 
 
+def _cauchy(squared: Array) -> Array:
+    """1 / √(1 + 3r²): smooth close by, with variation at every longer scale"""
+    squared *= 3
+    squared += 1
+    return np.reciprocal(np.sqrt(squared, out=squared), out=squared)
+
+
 def _decay(exponent: Array) -> Array:
     """exp(−exponent) in place, stopping at 1e-26: subnormal numbers would slow every later product."""
     np.minimum(exponent, 60, out=exponent)
@@ -53,17 +60,17 @@ FAMILIES: dict[str, Callable[[Array], Array]] = {
     "matern32": _matern32,
     "matern52": _matern52,
     "se": _squared_exponential,
+    "cauchy": _cauchy,
 }
 
 
 @dataclass(frozen=True)
 class Kernel:
-    """A kernel with variance 1 in open water."""
+    """A kernel with variance 1."""
 
     family: str
     lengths: tuple[float, ...]  # one length scale an axis
     angle: float = 0.0  # of the first axis, degrees anticlockwise from east
-    shore_gain: float = 0.0  # the field's standard deviation is 1 + shore_gain at the shore
 
     @cached_property
     def _to_length_scales(self) -> Array:

@@ -89,4 +89,6 @@ def _fitting_spacing(situation: Situation) -> float:
         return regions.resolution
     area, seconds = voyage.roadmap.router.reachable(voyage.position).area, 0.8 * voyage.deadline.max()
     moving = area / voyage.boat.speed
-    return max(regions.resolution / 2, (moving + np.sqrt(moving**2 + 4 * seconds * area * voyage.boat.dwell)) / (2 * seconds))
+    return max(
+        regions.resolution / 2, (moving + np.sqrt(moving**2 + 4 * seconds * area * voyage.boat.dwell)) / (2 * seconds)
+    )

@@ -1,6 +1,6 @@
 """Choose the kernels and noise levels to average over.
 
-The hypotheses lie on a grid of family × length scale × shape × shore gain × noise. Sweeps along the grid's axes
+The hypotheses lie on a grid of family × length scale × shape × noise. Sweeps along the grid's axes
 give a proposal, a sample of it is weighed by its evidence, and a smaller sample of that is kept. Nothing is random
 and nothing is carried over from an earlier fit, so the result is a function of the readings alone.
 """
@@ -19,15 +19,15 @@ from aas_ros.core.measures import Nodes
 from aas_ros.core.model import Model
 from aas_ros.core.process import MIN_NUGGET
 from aas_ros.core.regions import Regions
-from aas_ros.core._tune import P
 
-FIRST_FIT = P("first", 8)  # readings
+FIRST_FIT = 6  # readings
 MOST_WEIGHED = 240  # readings that the sweeps look at; the kept hypotheses are then weighed on all of them
 PROPOSALS = 32
 
-FAMILY_PRIOR = dict(zip(("matern12", "matern32", "matern52", "se"), P("families", (0.35, 0.35, 0.2, 0.1))))
-SHORE_GAIN_PRIOR = dict(P("gains", ((0.0, 0.5), (1.5, 0.3), (4.0, 0.2))))
-ASPECT_PRIOR = dict(P("aspects", ((1.0, 0.6), (2.0, 0.25), (4.0, 0.15))))
+FAMILY_PRIOR = {"matern12": 0.15, "matern32": 0.25, "matern52": 0.15, "se": 0.1, "cauchy": 0.35}
+ASPECT_PRIOR = {1.0: 0.6, 2.0: 0.25, 4.0: 0.15}
+LENGTH_RATIO = 1.6  # between neighbours on the grid
+USUAL_LENGTH, LENGTH_SPREAD = 0.2, 0.9  # a log-normal prior, as a share of the lake's diameter
 NUGGETS = (1e-4, 1e-3, 4e-3, 0.016, 0.06, 0.25, 1.0)  # noise variance over field variance
 
 
@@ -47,7 +47,7 @@ def last_fit(count: int) -> int:
 
 def log_nugget_prior(nuggets: Array) -> Array:
     """Flat in the logarithm, and falling where noise would drown the field."""
-    return -np.log1p(nuggets / P("nug", 0.02))
+    return -np.log1p(nuggets / 0.1)
 
 
 def thin(weights: Array, count: int) -> tuple[Array, Array]:
@@ -68,25 +68,19 @@ class Grid:
     def __init__(self, model: Model, regions: Regions) -> None:
         families = FAMILY_PRIOR if model.kernel is None else {model.kernel: 1.0}
         shapes = _shapes(model, regions)
-        if model.length_scale is None:
-            shortest = regions.resolution * P("shortest", 0.6)
-            lengths = shortest * 1.6 ** np.arange(1 + int(np.log(P("longest", 1.2) * regions.diameter / shortest) / np.log(1.6)))
-        else:
-            lengths = np.ones(1)  # the shapes then hold it
-        open_gain = model.std is None and model.length_scale is None and regions.dimension == 2
-        gains = SHORE_GAIN_PRIOR if open_gain else {0.0: 1.0}
-        self._axes: tuple[list, ...] = (list(families), lengths.tolist(), list(shapes), list(gains))
-        priors = np.ix_(list(families.values()), np.exp(-0.5 * (np.log(lengths / (P('lmid', 0.25) * regions.diameter)) / P('lsd', 0.9)) ** 2) + 1e-9, list(shapes.values()), list(gains.values()))
-        self.log_prior = np.log(priors[0] * priors[1] * priors[2] * priors[3])
+        lengths = _lengths(regions) if model.length_scale is None else {1.0: 1.0}  # else the shapes hold it
+        self._axes: tuple[list, ...] = (list(families), list(lengths), list(shapes))
+        self.log_prior = np.log(np.einsum("i,j,k->ijk", *(list(axis.values()) for axis in (families, lengths, shapes))))
         self.nuggets = _nuggets(model)
-        self.log_nugget_prior = log_nugget_prior(self.nuggets)
 
     def kernel(self, index: tuple[int, ...]) -> Kernel:
-        family, length, (stretch, angle), gain = (axis[i] for axis, i in zip(self._axes, index, strict=True))
-        return Kernel(family, tuple(length * each for each in stretch), angle, gain)
+        family, length, (stretch, angle) = (axis[i] for axis, i in zip(self._axes, index, strict=True))
+        return Kernel(family, tuple(length * each for each in stretch), angle)
 
 
-def learn(grid: Grid, variants: Variants, readings: Nodes, columns: Array, values: Array, count: int) -> list[Hypothesis]:
+def learn(
+    grid: Grid, variants: Variants, readings: Nodes, columns: Array, values: Array, count: int
+) -> list[Hypothesis]:
     """Return at most `count` hypotheses that together stand for the posterior over the grid."""
     if len(readings) > MOST_WEIGHED:
         rows = _clusters(readings.centres)
@@ -95,7 +89,7 @@ def learn(grid: Grid, variants: Variants, readings: Nodes, columns: Array, value
 
     def evidence(index: tuple[int, ...]) -> Array:
         if index not in known:
-            known[index] = _log_evidence(grid.kernel(index), grid.nuggets, variants, readings, columns, values) + grid.log_nugget_prior
+            known[index] = _log_evidence(grid.kernel(index), grid.nuggets, variants, readings, columns, values)
         return known[index]
 
     def sweep(through: tuple[int, ...], *axes: int) -> Array:
@@ -109,24 +103,27 @@ def learn(grid: Grid, variants: Variants, readings: Nodes, columns: Array, value
     def best() -> tuple[int, ...]:
         return max(known, key=lambda index: np.logaddexp.reduce(known[index]) + grid.log_prior[index])
 
-    proposal = sweep((0, 0, 0, 0), 0, 1)
-    gains = sweep(best(), 3)
+    proposal = sweep((0, 0, 0), 0, 1)
     shapes = sweep(best(), 2)
-    if any(best()[2:]):  # another shape or gain moves the best length scale
+    if best()[2]:  # another shape moves the best length scale
         proposal = sweep(best(), 0, 1)
-    drawn, chance = thin(softmax(0.8 * (proposal + gains + shapes) + grid.log_prior).ravel(), PROPOSALS)
+    drawn, chance = thin(softmax(0.8 * (proposal + shapes) + grid.log_prior).ravel(), PROPOSALS)  # tempered: wider
 
     indices = [tuple(map(int, np.unravel_index(flat, grid.log_prior.shape))) for flat in drawn]
-    log_prior = (grid.log_prior.flat[drawn] - np.log(chance)).repeat(len(grid.nuggets))
-    kept, chance = thin(softmax(np.concatenate([evidence(index) for index in indices]) + log_prior), count)
+    log_prior = grid.log_prior.flat[drawn] - np.log(chance)
+    kept, chance = thin(softmax([evidence(index) for index in indices] + log_prior[:, None]).ravel(), count)
+    kernels, nuggets = kept // len(grid.nuggets), grid.nuggets[kept % len(grid.nuggets)]
+    log_priors = log_prior[kernels] + log_nugget_prior(nuggets) - np.log(chance)
     return [
-        Hypothesis(grid.kernel(indices[which]), float(grid.nuggets[nugget]), float(prior))
-        for which, nugget, prior in zip(*np.divmod(kept, len(grid.nuggets)), log_prior[kept] - np.log(chance) + grid.log_nugget_prior[kept % len(grid.nuggets)], strict=True)
+        Hypothesis(grid.kernel(indices[kernel]), nugget, prior)
+        for kernel, nugget, prior in zip(kernels, nuggets.tolist(), log_priors.tolist(), strict=True)
     ]
 
 
-def _log_evidence(kernel: Kernel, nuggets: Array, variants: Variants, readings: Nodes, columns: Array, values: Array) -> Array:
-    """One value a nugget, summed over the variants."""
+def _log_evidence(
+    kernel: Kernel, nuggets: Array, variants: Variants, readings: Nodes, columns: Array, values: Array
+) -> Array:
+    """One value a nugget, times its prior, and summed over the variants."""
     gram = readings.covariance(kernel, readings)
     diagonal = gram.diagonal().copy()
     products, half_log_dets = [], []
@@ -137,7 +134,7 @@ def _log_evidence(kernel: Kernel, nuggets: Array, variants: Variants, readings: 
         products.append(whitened.T @ whitened)
         half_log_dets.append(np.log(root.diagonal()).sum())
     log_weight = variants.fit(np.array(products), np.array(half_log_dets), nuggets, values).log_weight
-    return np.logaddexp.reduce(log_weight.reshape(len(nuggets), -1), axis=1)
+    return np.logaddexp.reduce(log_weight.reshape(len(nuggets), -1), axis=1) + log_nugget_prior(nuggets)
 
 
 def _clusters(centres: Array) -> Array:
@@ -146,12 +143,21 @@ def _clusters(centres: Array) -> Array:
     return np.unique(cKDTree(centres).query(centres[seeds], 3)[1])
 
 
+def _lengths(regions: Regions) -> dict[float, float]:
+    """Length scale → prior weight, from a little over half a region to the whole lake."""
+    shortest = 0.6 * regions.resolution
+    count = 1 + int(max(0, np.log(1.2 * regions.diameter / shortest) / np.log(LENGTH_RATIO)))
+    lengths = shortest * LENGTH_RATIO ** np.arange(count)
+    deviation = np.log(lengths / (USUAL_LENGTH * regions.diameter)) / LENGTH_SPREAD
+    return dict(zip(lengths.tolist(), np.exp(-0.5 * deviation**2) + 0.01, strict=True))
+
+
 def _shapes(model: Model, regions: Regions) -> dict[tuple[tuple[float, ...], float], float]:
     """(each axis's share of the length scale, angle) → prior probability."""
     if model.length_scale is not None:
         lengths = model.lengths(regions.dimension)
         return {(lengths, angle): 1.0 for angle in _angles(model, model.aspect or 1.0, regions)}
-    shapes = {}
+    shapes: dict[tuple[tuple[float, ...], float], float] = {}
     for aspect, prior in (ASPECT_PRIOR if model.aspect is None else {model.aspect: 1.0}).items():
         if regions.dimension == 2:
             options = [((aspect**0.5, aspect**-0.5), angle) for angle in _angles(model, aspect, regions)]

@@ -5,13 +5,15 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.spatial import cKDTree
+from scipy.special import ndtr
 
 from aas_ros.core.arrays import Array, largest
 from aas_ros.core.belief import Belief
+from aas_ros.core.measures import Nodes
 from aas_ros.core.process import whitening
 from aas_ros.core.rewards import Reward
 
-from aas_ros.core._tune import P
+SCOUTING = 0.25  # worth of learning all about an unseen region, per chance that it passes the limit
 MOST_REGIONS = 200  # those with the most to gain from the pool
 
 
@@ -27,11 +29,12 @@ class Beam:
     """W sequences of readings from a pool of P sites, each with the posterior covariance that it leaves.
 
     `gains` prices the b next sites open to each sequence, and `keep` extends the sequences by some of them.
-    Readings that are `pending` count as taken.
+    Readings that are `pending` count as taken. `foresight` adds two things that a boat gains beyond the sequence:
+    a likely region, once flagged, saves a trip back; and a first look at new water shows where to go next.
     """
 
-    def __init__(self, goals: Sequence[Goal], pool: Array, pending: Array) -> None:
-        self._parts = [_Part(goal, pool, pending) for goal in goals]
+    def __init__(self, goals: Sequence[Goal], pool: Array, pending: Array, foresight: bool = False) -> None:
+        self._parts = [_Part(goal, pool, pending, foresight) for goal in goals]
 
     def gains(self, sites: Array, readings: Array | float = 1.0) -> Array:
         """The reward of each sequence if extended by its (W, b) `sites`, each worth a number of `readings`."""
@@ -43,10 +46,9 @@ class Beam:
 
 
 class _Part:
-    def __init__(self, goal: Goal, pool: Array, pending: Array) -> None:
-        posterior = goal.belief.posterior
-        process, rows, size = posterior.process, _relevant_regions(goal, pool), len(pool)
-        sites = posterior.sites(np.vstack([pool, pending]))
+    def __init__(self, goal: Goal, pool: Array, pending: Array, foresight: bool) -> None:
+        process, rows, size = goal.belief.posterior.process, _relevant_regions(goal, pool), len(pool)
+        sites = Nodes(np.vstack([pool, pending]))
         whitened = process.whiten(sites)
         among = process.site_covariance(sites, whitened, joint=True)
         with_regions = process.region_covariance(sites, whitened, rows).T / np.sqrt(goal.belief.unit_variance[rows])
@@ -60,14 +62,12 @@ class _Part:
         self.reward, self.z, self.nugget = goal.reward, goal.z[rows].astype(np.float32), process.nugget
         self.among, self.with_regions = among.astype(np.float32), with_regions.astype(np.float32)
         self.explained = explained.clip(0, 1).astype(np.float32)  # (W, R)
-        regions = goal.belief.regions
-        self.weights = np.ones(len(rows), np.float32)
-        if P("lonely", 0):
-            from scipy.spatial.distance import cdist
-            worth = goal.reward(goal.z, np.float32(0.9))
-            dens = np.exp(-0.5 * cdist(regions.centres[rows], regions.centres, "sqeuclidean") / (P("lr", 2.5) * regions.size) ** 2) @ worth
-            self.weights = ((dens / dens.max() + 0.1) ** -P("lonely", 0)).astype(np.float32)
-        self.baseline = (self.reward(self.z, self.explained) @ self.weights).sum()
+        chance = ndtr(self.z) * foresight
+        self.weights = 1 + chance
+        self.scouting = (
+            SCOUTING * chance * self.weights * (process.variance / process.prior_variance)[rows].astype(np.float32)
+        )
+        self.baseline = self._worth(self.explained)[0]
         self.on_sites = np.empty((1, 0, size), np.float32)  # (W, depth, P) rows of each sequence's Cholesky factor
         self.on_regions = np.empty((1, 0, len(rows)), np.float32)  # (W, depth, R)
 
@@ -77,8 +77,8 @@ class _Part:
         precision = (variance**-0.5).astype(np.float32)[:, :, None]
         on_regions = (self.with_regions[sites] - links @ self.on_regions) * precision
         explained = np.minimum(self.explained[:, None] + on_regions**2, 1)
-        self._offered = sites, links, precision, on_regions, explained
-        return self.reward(self.z, explained) @ self.weights - self.baseline
+        self._offered: tuple[Array, ...] = sites, links, precision, on_regions, explained
+        return self._worth(explained) - self.baseline
 
     def keep(self, parents: Array, branches: Array) -> None:
         sites, links, precision, on_regions, self.explained = (each[parents, branches] for each in self._offered)
@@ -86,6 +86,9 @@ class _Part:
         on_sites = (self.among[sites, None] - links[:, None] @ earlier) * precision[:, None]
         self.on_sites = np.concatenate([earlier, on_sites], axis=1)
         self.on_regions = np.concatenate([self.on_regions[parents], on_regions[:, None]], axis=1)
+
+    def _worth(self, explained: Array) -> Array:
+        return self.reward(self.z, explained) @ self.weights + explained @ self.scouting
 
 
 def _relevant_regions(goal: Goal, pool: Array) -> Array:

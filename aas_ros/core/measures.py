@@ -31,7 +31,6 @@ class Nodes:
 
     points: Array  # (m, d)
     weights: csr_array | None = None  # (n, m); None: each point on its own
-    shore: Array | None = None  # (m,) nearness to the shore, from 0 to 1
     _variances: dict[Kernel, Array] = field(default_factory=dict)
 
     def __len__(self) -> int:
@@ -45,10 +44,6 @@ class Nodes:
     def centres(self) -> Array:
         return self.average(self.points)
 
-    def amplitude(self, kernel: Kernel) -> Array:
-        """The field's standard deviation at each point."""
-        return np.ones(len(self.points)) if self.shore is None else 1 + kernel.shore_gain * self.shore
-
     def take(self, rows: Array | slice) -> "Nodes":
         """Return some of the averages, with only the points they use."""
         used, weights = rows, None
@@ -56,38 +51,29 @@ class Nodes:
             chosen = self.weights[rows]
             used, columns = np.unique(chosen.indices, return_inverse=True)
             weights = csr_array((chosen.data, columns, chosen.indptr), shape=(chosen.shape[0], len(used)))
-        return Nodes(self.points[used], weights, None if self.shore is None else self.shore[used])
+        return Nodes(self.points[used], weights)
 
     def covariance(self, kernel: Kernel, other: "Nodes") -> Array:
         """Prior covariance with other averages, (n, n_other): equation 11."""
-        own = self.amplitude(kernel)[:, None] if kernel.shore_gain else None
-        result = np.empty((len(other.points), len(self)))
         step = max(16, BLOCK // max(1, len(self.points)))
-        for start in range(0, len(other.points), step):
-            block = kernel.between(self.points, other.points[start : start + step])
-            if own is not None:
-                block *= own
-            result[start : start + step] = self.average(block).T
-        if own is not None:
-            result *= other.amplitude(kernel)[:, None]
-        return other.average(result).T
+        blocks = [other.points[start : start + step] for start in range(0, len(other.points) or 1, step)]
+        return other.average(np.vstack([self.average(kernel.between(self.points, block)).T for block in blocks])).T
 
     def variance(self, kernel: Kernel) -> Array:
         """Prior variance of each average, (n,): equation 13."""
         if self.weights is None:
-            return self.amplitude(kernel) ** 2
+            return np.ones(len(self))
         if kernel not in self._variances:
             self._variances[kernel] = self._double_sums(kernel, self.weights)
         return self._variances[kernel]
 
     def _double_sums(self, kernel: Kernel, weights: csr_array) -> Array:
-        result, sizes, amplitude = np.empty(len(self)), np.diff(weights.indptr), self.amplitude(kernel)
+        result, sizes = np.empty(len(self)), np.diff(weights.indptr)
         for size in np.unique(sizes).tolist():
             alike = np.flatnonzero(sizes == size)
             for rows in np.array_split(alike, min(len(alike), 1 + len(alike) * size**2 // BLOCK)):
                 entries = weights.indptr[rows, None] + np.arange(size)
-                nodes = weights.indices[entries]
-                points, mass = self.points[nodes], weights.data[entries] * amplitude[nodes]
+                points, mass = self.points[weights.indices[entries]], weights.data[entries]
                 correlation = kernel.across(points[:, :, None] - points[:, None])
                 result[rows] = (mass[:, None] @ correlation @ mass[:, :, None]).ravel()
         return result

@@ -1,59 +1,24 @@
 """What the readings say of each region's mean, averaged over the models that could have made them."""
 
-from dataclasses import dataclass, replace
-from functools import cached_property
-
 import numpy as np
-from numpy.polynomial.hermite_e import hermegauss
-from scipy.special import ndtr, ndtri, softmax, stdtr
+from scipy.special import ndtri, softmax
 
 from aas_ros.core.arrays import Array
 from aas_ros.core.evidence import BASIS, Variants
 from aas_ros.core.kernels import Kernel
 from aas_ros.core.learning import Grid, last_fit, learn, thin
 from aas_ros.core.measures import Nodes
+from aas_ros.core.members import Members
 from aas_ros.core.model import Model
 from aas_ros.core.posterior import Posterior
 from aas_ros.core.process import Process
 from aas_ros.core.readings import Readings
 from aas_ros.core.regions import Regions
 from aas_ros.core.shore import Shore
-from aas_ros.core._tune import P
 
-MOST_PROCESSES, FEWEST_PROCESSES = P("processes", 16), 3
+MOST_PROCESSES, FEWEST_PROCESSES = 16, 3
 PROCESS_BUDGET = 2e6  # over all processes, readings × (readings + regions): fewer as the evidence sharpens
 MOST_MEMBERS = 40  # pairs of a process and a variant
-
-
-@dataclass
-class _Members:
-    """M weighted Student-t beliefs about the warped field at n places or regions."""
-
-    weights: Array  # (M,)
-    location: Array  # (M, n)
-    variance: Array  # (M, n) squared scale
-    centre: Array  # (M, 1) of the warp
-    width: Array  # (M, 1)
-    height: Array  # (M, n) or (M, 1): the width, raised by the field's variation within a region
-    freedom: float
-
-    def tail(self, level: Array, error: Array) -> tuple[Array, Array]:
-        """The probabilities below and above a standardised `level`, each accurate when small."""
-        offset = (level - self.centre) / self.height
-        slope = self.width / self.height / np.sqrt(1 + offset**2)
-        t = (self.location - self.width * np.arcsinh(offset)) / np.sqrt(self.variance + (slope * error) ** 2)
-        lesser = stdtr(self.freedom, -np.abs(t)) if np.isfinite(self.freedom) else ndtr(-np.abs(t))
-        return self.weights @ np.where(t > 0, lesser, 1 - lesser), self.weights @ np.where(t > 0, 1 - lesser, lesser)
-
-    @cached_property
-    def moments(self) -> tuple[Array, Array]:
-        """Each member's mean and variance once unwarped, by Gauss–Hermite: both (M, n)."""
-        nodes, mass = hermegauss(4)
-        std = np.sqrt(self.variance / (1 - 2 / self.freedom))
-        warped = (self.location + nodes[:, None, None] * std) / self.width
-        values = self.centre + self.height * np.sinh(warped.clip(-20, 20))
-        mean = np.average(values, 0, mass)
-        return mean, np.average((values - mean) ** 2, 0, mass)
 
 
 class MixturePosterior(Posterior):
@@ -66,22 +31,18 @@ class MixturePosterior(Posterior):
         spacing = regions.resolution * regions.proportions
         if model.length_scale is not None:
             spacing = np.minimum(spacing, min(model.lengths(regions.dimension)))
-        nodes = regions.nodes(spacing / P('cub', 2))
-        self._regions = replace(nodes, shore=self._shore(nodes.points))
-        self._region_shore = self._regions.average(self._shore(nodes.points))
+        self._regions = regions.nodes(spacing / 2)
+        self._region_shore = self._regions.average(self._shore(self._regions.points))
         self._reading_shore, self._fit_count, self._hour = np.empty(0), 0, 0.0
         self._processes: list[Process] = []
-        self._belief: _Members | None = None
-        pilot = Kernel("matern32", tuple((regions.diameter * P("pilot_length", 0.15) * regions.proportions).tolist()))
+        self._belief: Members | None = None
+        pilot = Kernel("matern32", tuple((regions.diameter * 0.1 * regions.proportions).tolist()))
         self.process = Process(pilot, 0.01, self._regions, 2)  # spreads the first readings out
-
-    def sites(self, points: Array) -> Nodes:
-        return Nodes(points, shore=self._shore(points))
 
     def update(self, readings: Readings) -> None:
         fresh = self._shore(readings.nodes.points[len(self._reading_shore) :])
         self._reading_shore = np.concatenate([self._reading_shore, fresh])
-        nodes, hours, values = replace(readings.nodes, shore=self._reading_shore), readings.hours(), readings.values
+        nodes, hours, values = readings.nodes, readings.hours(), readings.values
         fit_count = last_fit(len(readings))
         if not fit_count:
             new = slice(self.process.count, None)
@@ -138,7 +99,7 @@ class MixturePosterior(Posterior):
         if self._belief is None:
             mean, variance = self._moments(None, len(points))
             return mean, np.diag(variance) if joint else variance
-        sites = self.sites(points)
+        sites = Nodes(points)
         whitened = [process.whiten(sites) for process in self._processes]
         pairs = list(zip(self._processes, whitened, strict=True))
         means = np.array([w.T @ process.whitened for process, w in pairs])
@@ -170,11 +131,8 @@ class MixturePosterior(Posterior):
 
     def _most_typical(self) -> Process:
         """The process whose view of what is left to learn is nearest to the mixture's."""
-        views = np.log([process.variance / process.variance.mean() for process in self._processes])
-        left = np.log([(process.variance / process.prior_variance).mean() for process in self._processes])
-        views = views + left[:, None] * P("left", 0.5)
-        if P("map", 0):
-            return self._processes[self._process_weights.argmax()]
+        left = np.array([process.variance / process.prior_variance for process in self._processes])
+        views = np.log(left / np.sqrt(left.mean(1, keepdims=True)))  # where it is left counts more than how much
         return self._processes[((views - self._process_weights @ views) ** 2).sum(1).argmin()]
 
     def _weigh(self, values: Array) -> None:
@@ -193,13 +151,10 @@ class MixturePosterior(Posterior):
     def _summarise(self) -> None:
         means = np.array([process.means for process in self._processes])
         variances = np.array([process.variance for process in self._processes])
-        within = [
-            self._regions.average(self._regions.amplitude(process.kernel) ** 2) - process.prior_variance
-            for process in self._processes
-        ]
+        within = [1 - process.prior_variance for process in self._processes]
         self._belief = self._members(means, variances, self._region_shore, np.array(within)[self._chosen[0]])[0]
 
-    def _members(self, means: Array, variances: Array, shore: Array, within: Array | float) -> tuple[_Members, Array]:
+    def _members(self, means: Array, variances: Array, shore: Array, within: Array | float) -> tuple[Members, Array]:
         """Add the mean and trends to each process's (P, n, columns) `means` and (P, n) `variances`.
 
         A region's arithmetic mean exceeds its unwarped average: E sinh(g + e) = sinh(g) exp(v/2) when e has
@@ -215,9 +170,9 @@ class MixturePosterior(Posterior):
         height = width * np.exp(np.minimum(scale * within / width**2, 2) / 2)
         freedom = np.inf if self._variants.scale_is_known else self._variants.freedom(self.process.count)
         variance = scale * np.maximum(variances[which] + from_basis, 1e-14)
-        return _Members(self._weights, location, variance, centre, width, height, freedom), unexplained
+        return Members(self._weights, location, variance, centre, width, height, freedom), unexplained
 
-    def _moments(self, members: _Members | None, count: int) -> tuple[Array, Array]:
+    def _moments(self, members: Members | None, count: int) -> tuple[Array, Array]:
         if members is None:
             return np.full(count, np.nan), np.full(count, np.inf)
         means, variances = members.moments
@@ -227,7 +182,7 @@ class MixturePosterior(Posterior):
 
     @property
     def fitted(self) -> Model | None:
-        """The nearest plain model to the most probable process: no warp, trend or shore gain."""
+        """The nearest plain model to the most probable process: no warp and no trend."""
         if self._belief is None:
             return None
         which = int(self._process_weights.argmax())
@@ -237,9 +192,11 @@ class MixturePosterior(Posterior):
         return Model(
             kernel.family,
             length_scale=kernel.lengths[0] if on_a_map else kernel.lengths,
-            std=std * float(np.sqrt(np.mean(self._regions.amplitude(kernel) ** 2))),
+            std=std,
             noise_std=std * process.nugget**0.5,
-            mean=float(np.average(self.moments[0], weights=self._volumes)) if self._model.mean is None else self._model.mean,
+            mean=float(np.average(self.moments[0], weights=self._volumes))
+            if self._model.mean is None
+            else self._model.mean,
             aspect=kernel.lengths[0] / kernel.lengths[1] if on_a_map else None,
             angle=kernel.angle if on_a_map else None,
         )

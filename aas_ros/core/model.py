@@ -16,7 +16,7 @@ class Model:
     With a `length_scale` but no `aspect`, the field is the same in every direction.
     """
 
-    kernel: str | None = None  # "matern12", "matern32", "matern52" or "se"
+    kernel: str | None = None  # "matern12", "matern32", "matern52", "se" or "cauchy"
     length_scale: float | Sequence[float] | None = None  # metres, along `angle`; or one for each axis
     std: float | None = None
     noise_std: float | None = None

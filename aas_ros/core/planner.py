@@ -19,7 +19,6 @@ from aas_ros.core.policy import Policy
 from aas_ros.core.roadmap import Roadmap
 from aas_ros.core.routes import Router
 from aas_ros.core.situation import Choice, Situation, Voyage
-from aas_ros.core._tune import P
 
 
 class Plan(NamedTuple):
@@ -71,7 +70,7 @@ class Planner:
             known = model.length_scale is not None
             scales.append(min(model.lengths(regions.dimension) / regions.proportions) if known else regions.resolution)
         under_way = self.boat is not None and self.boat.under_way
-        spacing = min(*scales, 2 * regions.size) / (P("way_split", 2) if under_way else P("split", 3))
+        spacing = min(*scales, 2 * regions.size) / (2.5 if under_way else 3)
         return default_candidates(regions, spacing, self.router if regions.dimension == 2 else None)
 
     @cached_property
@@ -80,7 +79,9 @@ class Planner:
 
     def batch(self, count: int) -> Array:
         """`count` points to read together, whatever the travel."""
-        return self._choose(Situation(self.searches, self.candidates, None, self.candidates[:0], self._rng, count=count)).points.copy()
+        return self._choose(
+            Situation(self.searches, self.candidates, None, self.candidates[:0], self._rng, count=count)
+        ).points.copy()
 
     def plan(
         self,

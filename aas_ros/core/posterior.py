@@ -49,10 +49,6 @@ class Posterior(ABC):
         """The share of each region's prior variance that readings near it have removed."""
         return 1 - self.process.variance / self.process.prior_variance
 
-    def sites(self, points: Array) -> Nodes:
-        """Point readings, in the form that `process` takes."""
-        return Nodes(points)
-
 
 class FixedPosterior(Posterior):
     """The paper's Gaussian posterior, equations 8 to 14."""
@@ -86,7 +82,7 @@ class FixedPosterior(Posterior):
         return mean + ndtri(share) * np.sqrt(variance + error**2)
 
     def predict(self, points: Array, joint: bool) -> tuple[Array, Array]:
-        sites = self.sites(points)
+        sites = Nodes(points)
         whitened = self.process.whiten(sites)
         mean = self._prior_mean + self.process.whitened[:, 2] @ whitened
         return mean, self._scale * self.process.site_covariance(sites, whitened, joint)

@@ -26,7 +26,7 @@ class Readings:
     def add(self, where: Any, value: Any, time: Any, at_least: Any) -> None:
         """Check the readings, and only then keep them."""
         footprints = self._footprints(where)
-        points = np.empty(0) if footprints else as_points("a reading's position", where, self._dimension)
+        points: Array = np.empty(0) if footprints else as_points("a reading's position", where, self._dimension)
         count = len(footprints or points)
         values = finite("a reading", value).ravel()
         if len(values) != count:
@@ -46,7 +46,9 @@ class Readings:
     def hours(self) -> Array:
         """Hours since the first timed reading; 0 for readings without a time."""
         timed = ~np.isnan(self.times)
-        return np.where(timed, self.times - self.times[timed.argmax()], 0) / 3600 if timed.any() else np.zeros(len(self))
+        return (
+            np.where(timed, self.times - self.times[timed.argmax()], 0) / 3600 if timed.any() else np.zeros(len(self))
+        )
 
     def _footprints(self, where: Any) -> list[Footprint]:
         given = [where] if isinstance(where, Footprint) else where
@@ -62,8 +64,8 @@ class Readings:
         return checked
 
     def _add_footprints(self, footprints: list[Footprint]) -> None:
-        old, index, fresh = self.nodes, self._node_index, []
-        columns = []
+        old, index, columns = self.nodes, self._node_index, []
+        fresh: list[tuple[float, ...]] = []
         for point in map(tuple, np.vstack([footprint.points for footprint in footprints]).tolist()):
             if point not in index:
                 index[point] = len(old.points) + len(fresh)

@@ -106,9 +106,7 @@ class Regions:
         dimension = np.atleast_2d(finite("points", points[0])).shape[1]
         groups = [as_points("points", group, dimension) for group in points]
         masses = [np.ones(len(g)) for g in groups] if weights is None else [finite("weights", w) for w in weights]
-        if [(len(g),) for g in groups] != [m.shape for m in masses] or any(
-            m.sum() <= 0 or m.min() < 0 for m in masses
-        ):
+        if [(len(g),) for g in groups] != [m.shape for m in masses] or any(m.sum() <= 0 or m.min() < 0 for m in masses):
             raise InputError("each region needs points, and for each a weight that is not negative (not all zero)")
         owners = np.arange(len(groups)).repeat([len(group) for group in groups])
         nodes = cubature.weighted(np.vstack(groups), np.concatenate(masses), owners, len(groups))

@@ -12,8 +12,6 @@ from scipy.special import ndtr
 
 from aas_ros.core.arrays import Array
 
-from aas_ros.core._tune import P
-POWER = P('power', 0)
 FLAGGED = -40.0  # the z that leaves a region out: flagging it again gains nothing
 
 
@@ -46,8 +44,6 @@ class Progress:
         left = 1 - explained
         line, spread = self.threshold * np.sqrt(left), np.sqrt(explained + self.softness**2 * left)
         gain = _step((z - line) / spread) - _step((z - self.threshold) / self.softness)
-        if POWER:
-            gain *= explained**POWER
         if self.clear_weight:
             clears = _step((-z - line) / spread) - _step((-z - self.threshold) / self.softness)
             gain += self.clear_weight * (z > -self.threshold) * clears

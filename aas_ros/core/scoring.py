@@ -34,15 +34,15 @@ class _Scored(NamedTuple):
 class Scorer:
     """Follows one process, and sums a reward over the regions for each candidate."""
 
-    def __init__(self, process: Process, regions: Regions, candidates: Nodes) -> None:
+    def __init__(self, process: Process, regions: Regions, candidates: Array) -> None:
         self.process = process
-        groups = _split(candidates.points, np.arange(len(candidates)))
-        self._low, self._high = (np.array([end(candidates.points[g], 0) for g in groups]) for end in (np.min, np.max))
+        groups = _split(candidates, np.arange(len(candidates)))
+        self._low, self._high = (np.array([end(candidates[g], 0) for g in groups]) for end in (np.min, np.max))
         self._tiles = []
         for group, low, high in zip(groups, self._low, self._high, strict=True):
             reach = process.kernel.at_most(np.maximum(regions.low - high, low - regions.high).clip(0))
-            count = min(int(MOST_PAIRS / len(candidates)), max(1, np.count_nonzero(reach > OUT_OF_REACH)))
-            self._tiles.append(_Tile(process, candidates.take(group), group, np.sort(largest(reach, count))))
+            count = min(int(MOST_PAIRS / len(candidates)), int((reach > OUT_OF_REACH).sum()) or 1)
+            self._tiles.append(_Tile(process, Nodes(candidates[group]), group, np.sort(largest(reach, count))))
         self._nearness = np.empty((0, len(groups)))  # a bound on each reading's prior correlation with each tile
         self._scores: dict[Reward, Array] = {}
         self._size = len(candidates)
@@ -94,7 +94,9 @@ class _Tile:
         known, self.near, self.seen = len(self.near), np.concatenate([self.near, arrived]), len(nearness)
         self.near_prior = with_room(self.near_prior, len(self.near))
         if len(arrived):
-            self.near_prior[known : len(self.near)] = process.readings.take(arrived).covariance(process.kernel, self.sites)
+            self.near_prior[known : len(self.near)] = process.readings.take(arrived).covariance(
+                process.kernel, self.sites
+            )
 
         at_sites = process.inverse_root[new][:, self.near] @ self.near_prior[: len(self.near)]
         self.variance = np.maximum(self.variance - np.einsum("kc,kc->c", at_sites, at_sites), process.nugget)

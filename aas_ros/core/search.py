@@ -10,6 +10,7 @@ from aas_ros.core.arrays import Array, spread_out
 from aas_ros.core.belief import Belief
 from aas_ros.core.boat import Boat
 from aas_ros.core.errors import InputError
+from aas_ros.core.measures import Nodes
 from aas_ros.core.model import Model
 from aas_ros.core.planner import Planner
 from aas_ros.core.policy import Policy
@@ -71,7 +72,7 @@ class AreaSearch(Belief):
             pool = pool[spread_out(pool, designs.MAX_POOL)]
         posterior = self.posterior
         if posterior.fitted is None:  # nothing learned yet: the pilot's kernel, at unit scale
-            sites, process = posterior.sites(pool), posterior.process
+            sites, process = Nodes(pool), posterior.process
             covariance, noise = process.site_covariance(sites, process.whiten(sites), joint=True), process.nugget
         else:
             covariance, noise = posterior.predict(pool, joint=True)[1], (posterior.fitted.noise_std or 0.0) ** 2

@@ -7,13 +7,12 @@ from scipy.spatial import cKDTree
 from aas_ros.core.arrays import Array
 from aas_ros.core.regions import Regions
 
-from aas_ros.core._tune import P
 
 class Shore:
     """Maps points to 1 at the edge of the regions, falling to 0 within about a region's width."""
 
     def __init__(self, regions: Regions) -> None:
-        self.width = regions.resolution * P("shore_width", 0.5)
+        self.width = regions.resolution * 0.4
         self._tree = None
         if regions.dimension == 2:
             seamless = regions.water.buffer(self.width * 1e-4, join_style="mitre")

@@ -32,7 +32,9 @@ class AreaSettings:
 class ModelSettings:
     """The arguments of `aas_ros.Model`."""
 
-    kernel: str | None = declare(str, None, "Unset: learned", choices=("matern12", "matern32", "matern52", "se"))
+    kernel: str | None = declare(
+        str, None, "Unset: learned", choices=("matern12", "matern32", "matern52", "se", "cauchy")
+    )
     length_scale: float | None = declare(float, None, "Unset: learned", "m", low=0, strict=True)
     std: float | None = declare(float, None, "Spread of the field. Unset: learned", low=0, strict=True)
     noise_std: float | None = declare(float, None, "Noise of one stop or track segment. Unset: learned", low=0)
@@ -111,7 +113,7 @@ class BoatSettings:
     max_leg: float = declare(float, 100.0, "Longest leg sent at once", "m", low=10, wiring=True)
     arrival_radius: float = declare(float, 4.0, "The next goal is handed over this close to the last", "m", low=0.1)
     corner_allowance: float | None = declare(
-        float, None, "Added to the shore margin for cut corners. Unset: `arrival_radius`, or 3 s of travel", "m", low=0
+        float, None, "Added to the shore margin for cut corners. Unset: from `arrival_radius` and `speed`", "m", low=0
     )
     stall_seconds: float = declare(float, 30.0, "A goal is blocked after this long no nearer", "s", low=1, wiring=True)
 
@@ -121,7 +123,9 @@ class BoatSettings:
 
     @property
     def allowance(self) -> float:
-        return max(self.arrival_radius, 3 * self.speed) if self.corner_allowance is None else self.corner_allowance
+        """The default covers the U-turn of ArduPilot's simulated motorboat: 5.0 m at 1 m/s, 6.7 m at 2 m/s."""
+        usual = max(self.arrival_radius + 1.5 * self.speed, 3.5 * self.speed)
+        return usual if self.corner_allowance is None else self.corner_allowance
 
 
 @dataclass(frozen=True)

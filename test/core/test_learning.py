@@ -40,7 +40,10 @@ def test_student_t_predictive_and_model_average_equal_brute_force(seed):
     search = AreaSearch(Regions.weighted([region]), above=0.4, model=Model("matern32", 1.5, mean=0))
     search.tell(points, values)
 
-    prior, link = correlation("matern32", region, region, 1.5).mean(), correlation("matern32", points, region, 1.5).mean(1)
+    prior, link = (
+        correlation("matern32", region, region, 1.5).mean(),
+        correlation("matern32", points, region, 1.5).mean(1),
+    )
     weights, chances = [], []
     for nugget in NUGGETS:
         gram = correlation("matern32", points, points, 1.5) + nugget * np.eye(14)

@@ -10,7 +10,9 @@ from aas_ros import AreaSearch, Footprint, Model, Regions
 from test.core.textbook import PAPER, condition, correlation, paper_search, pixels, square_lattice, waves
 
 REFERENCE = json.loads((Path(__file__).parent / "reference.json").read_text())
-HOLED = shapely.Polygon([(0, 0), (2, 0), (2, 1), (1, 1), (1, 2), (0, 2)], [shapely.box(0.25, 0.25, 0.75, 0.75).exterior])
+HOLED = shapely.Polygon(
+    [(0, 0), (2, 0), (2, 1), (1, 1), (1, 2), (0, 2)], [shapely.box(0.25, 0.25, 0.75, 0.75).exterior]
+)
 
 
 @pytest.mark.parametrize("case", REFERENCE.values(), ids=REFERENCE)
@@ -35,7 +37,7 @@ def test_closed_form_on_a_box_equals_numerical_integration():
     assert search.mean == pytest.approx(integrate.dblquad(kernel, 1, 4, 2, 3)[0] / 3, abs=1e-7)
 
 
-@pytest.mark.parametrize("family", ["matern12", "matern32", "matern52", "se"])
+@pytest.mark.parametrize("family", ["matern12", "matern32", "matern52", "se", "cauchy"])
 def test_polygon_with_a_hole_equals_a_fine_midpoint_rule(family):
     rng = np.random.default_rng(0)
     points, values, inside = rng.uniform(-0.5, 2.5, (12, 2)), rng.normal(3, 2, 12), pixels(HOLED, 32)
@@ -109,7 +111,9 @@ def test_the_posterior_depends_on_the_readings_alone(model):
     assert list(stepwise.verdicts) == list(at_once.verdicts)
 
 
-@pytest.mark.parametrize("model", [Model("se", 1, 1, 0, 0), Model(noise_std=1e-12), None], ids=["given", "quiet", "learned"])
+@pytest.mark.parametrize(
+    "model", [Model("se", 1, 1, 0, 0), Model(noise_std=1e-12), None], ids=["given", "quiet", "learned"]
+)
 def test_repeated_noise_free_readings_leave_variances_positive(model):
     search, points = paper_search(model=model), square_lattice(6, 4)
     for point in np.vstack([points, points[[5] * 60], points[5] + 1e-9 * points]):

@@ -73,7 +73,9 @@ def test_with_one_region_the_choice_removes_the_most_variance(limit):
 def test_one_region_of_all_the_candidates_chooses_as_sigma_optimality():
     """Section 4.2."""
     pool = np.random.default_rng(5).uniform(0, 4, (60, 2))
-    pair = [AreaSearch(Regions.weighted([pool]), above=2, model=PAPER, candidates=pool, policy=p) for p in ("aas", "sigma")]
+    pair = [
+        AreaSearch(Regions.weighted([pool]), above=2, model=PAPER, candidates=pool, policy=p) for p in ("aas", "sigma")
+    ]
     for _ in range(10):
         point = pair[0].ask()
         assert pair[1].ask() == pytest.approx(point)
@@ -86,12 +88,14 @@ def test_local_scores_stay_within_one_percent_of_the_exact(family, monkeypatch):
     monkeypatch.setattr(scoring, "TILE", 150)
     candidates = square_lattice(16, 40)
     search = paper_search(16, model=Model(family, 1, 1, 0.1, 0), candidates=candidates, policy="aas")
-    scorer = scoring.Scorer(search.posterior.process, search.regions, search.posterior.sites(candidates))
+    scorer = scoring.Scorer(search.posterior.process, search.regions, candidates)
     for step in range(12):
         survey(search, waves(6), 5, seed=step)
         exact = search.expected_reward(candidates)
         z = np.where(search.flagged, FLAGGED, search.state.z)
-        assert scorer.scores(NewFlags(search.threshold), z, search.unit_variance) == pytest.approx(exact, abs=0.01 * exact.max())
+        assert scorer.scores(NewFlags(search.threshold), z, search.unit_variance) == pytest.approx(
+            exact, abs=0.01 * exact.max()
+        )
         assert search.expected_reward(search.ask()) >= 0.99 * exact.max()
 
 

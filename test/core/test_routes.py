@@ -38,7 +38,9 @@ def test_the_roadmap_never_underestimates_and_is_close():
 
 
 def test_a_boat_in_a_narrow_cove_is_led_out_along_it_not_over_the_spit():
-    lake = shapely.union_all([shapely.box(0, 0, 200, 100), shapely.box(0, 103, 200, 109), shapely.box(194, 90, 200, 109)])
+    lake = shapely.union_all(
+        [shapely.box(0, 0, 200, 100), shapely.box(0, 103, 200, 109), shapely.box(194, 90, 200, 109)]
+    )
     route = Router(navigable(lake, 10), lake).route((20, 106), (20, 50))
     assert lake.contains(shapely.LineString([(20, 106), *route])) and route[-1] == pytest.approx((20, 50))
 

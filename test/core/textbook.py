@@ -15,6 +15,8 @@ def correlation(family, a, b, length=1.0):
     r = cdist(a / np.asarray(length), b / np.asarray(length))
     if family == "se":
         return np.exp(-(r**2) / 2)
+    if family == "cauchy":
+        return (1 + 3 * r**2) ** -0.5
     nu = SMOOTHNESS[family]
     s = np.sqrt(2 * nu) * np.maximum(r, 1e-12)
     return 2 ** (1 - nu) / gamma(nu) * s**nu * kv(nu, s)
