@@ -22,8 +22,8 @@ SQUARE = {
     "under way, 25 s probe": {"value.response_time": 25, "boat.endurance_minutes": 140},
     **{f"lawnmower {m}": {"policy": "lawnmower", "boat.endurance_minutes": m} for m in MOWER_MINUTES},
 }
-MOWER_SPACINGS = (1.0, 0.7, 0.5)  # on a measured lake, in cells
-SECONDS_A_CELL = 100  # sets the speed on a measured lake, so that small and large ones count alike
+MOWER_SPACINGS = (1.0, 0.7)  # on a measured lake, in cells
+MOWING_MINUTES = 100  # for lanes one cell apart: this sets the speed on a measured lake, so that all count alike
 
 
 def run(options: Options) -> list[Figure]:
@@ -43,7 +43,7 @@ def run(options: Options) -> list[Figure]:
         Figure("a 25 s probe is slower by", 100 * (minutes["under way, 25 s probe"] / minutes["under way"] - 1), "%"),
     ]
     if options.data:
-        cases = [(lake, seed) for lake in measured_lakes(options).values() for seed in options.seeds(3)]
+        cases = [(lake, seed) for lake in measured_lakes(options).values() for seed in options.seeds(60)[::30]]
         averages = {
             name: Average.of(in_parallel(_on_lake, [(spacing, *case) for case in cases], f"Lakes, {name}"))
             for name, spacing in {"under way": None, **{f"lawnmower {s}": s for s in MOWER_SPACINGS}}.items()
@@ -70,7 +70,6 @@ def _on_square(changes: dict[str, Any], seed: int) -> Curve:
 
 def _on_lake(lane_spacing: float | None, lake: MeasuredLake, seed: int) -> Curve:
     """The learned model at confidence 0.9. A lawnmower's budget is what sets its lanes `lane_spacing` cells apart."""
-    cells = lake.water.area / lake.cell**2
     mission = {
         "targets": ["value"],
         "value": lake.limit,
@@ -78,8 +77,8 @@ def _on_lake(lane_spacing: float | None, lake: MeasuredLake, seed: int) -> Curve
         "end_when_unflagged": 0,
         "area": {"cell": lake.cell, "shore_margin": 0},
         "boat": {
-            "speed": lake.cell / SECONDS_A_CELL,
-            "endurance_minutes": cells / (lane_spacing or 0.7) / 0.8 * SECONDS_A_CELL / 60,
+            "speed": lake.water.area / lake.cell / (60 * MOWING_MINUTES),
+            "endurance_minutes": MOWING_MINUTES / (lane_spacing or 0.7) / 0.8,
             "reserve": 0,
             "arrival_radius": lake.cell / 25,
         },

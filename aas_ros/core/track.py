@@ -51,6 +51,10 @@ class Segmenter:
         self._first_time = self._last_time = self._time = self._x = self._y = self._value = 0.0
         self._at_least = False
 
+    def lingering(self, seconds: float) -> tuple[float, float] | None:
+        """Where the open segment began, if it has been open for longer than `seconds`."""
+        return self._origin if self._count and self._last_time - self._first_time > seconds else None
+
     def add(self, time: float, x: float, y: float, value: float, at_least: bool = False) -> Segment | None:
         """Take one reading. Return the segment before it, if the boat has now left that behind."""
         closed = None

@@ -118,6 +118,11 @@ class Ledger:
         tracks = [track.places for track in self.tracks.values()]
         return [(place.x, place.y) for places in tracks for place in places[:: 1 + len(places) // 4] + places[-1:]]
 
+    def lingering(self, boat: str, seconds: float) -> list[Point]:
+        """Where those of a boat's segments began that have been open for longer than `seconds`."""
+        own = [segmenter for (name, _), segmenter in self._segmenters.items() if name == boat]
+        return [origin for segmenter in own if (origin := segmenter.lingering(seconds))]
+
     def count(self, target: str) -> int:
         return len(self._readings[target]) // 4
 

@@ -238,7 +238,7 @@ class Mission:
         request = None
         if wanting:
             vessel = fleet[min(wanting)[1]]
-            request = make_request(vessel, fleet, self.settings, self.ledger.segment_length, self._clock.now)
+            request = make_request(vessel, fleet, self.settings, self.ledger, self._clock.now)
         segments, visited = self.ledger.take_segments(), self.ledger.visited
         self._thinking = self._thought_once = True
         self._out.commands.append(events.Think(lambda: events.Thought(self._thinker.think(segments, visited, request))))

@@ -7,15 +7,17 @@ import shapely
 from shapely.geometry.base import BaseGeometry
 
 from aas_ros.mission import status
+from aas_ros.mission.ledger import Ledger
 from aas_ros.mission.thinking import Request
 from aas_ros.mission.vessel import Vessel
 from aas_ros.settings import Settings
 
 BAR_RADII = 3.0  # size of a barred spot, in arrival radii
 MIN_BAR_METRES = 10.0
+RUT_SEGMENTS = 1.5  # a segment that takes this many times as long as it should
 
 
-def make_request(vessel: Vessel, fleet: list[Vessel], settings: Settings, segment_length: float, now: float) -> Request:
+def make_request(vessel: Vessel, fleet: list[Vessel], settings: Settings, ledger: Ledger, now: float) -> Request:
     """Plan from the end of the present route, so that the boat need not wait there."""
     position, home = vessel.position, vessel.track.home
     assert position and home
@@ -24,7 +26,7 @@ def make_request(vessel: Vessel, fleet: list[Vessel], settings: Settings, segmen
     reach = vessel.budget.reach(dwell) - vessel.helm.remaining(position)
     pending = [other.planned_readings for other in others]
     if settings.under_way:
-        pending.append(_untold(vessel, settings, segment_length))
+        pending.append(_untold(vessel, settings, ledger.segment_length))
     return Request(
         vessel.name,
         vessel.ticket,
@@ -34,7 +36,15 @@ def make_request(vessel: Vessel, fleet: list[Vessel], settings: Settings, segmen
         homeward=vessel.homeward,
         pending=np.vstack([np.empty((0, 2)), *pending]),
         avoid=_avoid(fleet, others, settings.separation, now),
+        shun=_rut(vessel, ledger) if settings.under_way else None,
     )
+
+
+def _rut(vessel: Vessel, ledger: Ledger) -> BaseGeometry | None:
+    """Water that the boat must leave. Short legs to and fro close no segment, so the same plan would come for ever."""
+    origins = ledger.lingering(vessel.name, RUT_SEGMENTS * ledger.segment_length / vessel.boat.speed)
+    radius = 1.1 * ledger.segment_length + vessel.boat.arrival_radius
+    return shapely.MultiPoint(origins).buffer(radius) if origins else None
 
 
 def _untold(vessel: Vessel, settings: Settings, segment_length: float) -> np.ndarray:

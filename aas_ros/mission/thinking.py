@@ -45,6 +45,7 @@ class Request:
     homeward: str  # the reason, if it must go home
     pending: np.ndarray  # (k, 2) points about to be read
     avoid: BaseGeometry | None
+    shun: BaseGeometry | None = None  # avoided too, unless no other goal is left
 
 
 class Purpose(Enum):
@@ -119,7 +120,8 @@ class Thinker:
         """The route to the next goal in `water`, a reason to wait, or None if no goal fits the budget."""
         if water.area < min(BASIN_SHARE * self._site.water.area, self._site.regions.size**2):
             return Route(Purpose.WAIT, SHUT_IN)
-        if plan := self._plan(request, home, request.avoid):
+        plan = self._plan(request, home, shapely.union_all([request.avoid, request.shun])) if request.shun else None
+        if plan := plan or self._plan(request, home, request.avoid):
             waypoints = [_point(point) for point in plan.waypoints]
             return Route(Purpose.SEARCH, "", waypoints, self._router.length(waypoints[-1], home), plan.readings)
         if request.avoid is not None and self._plan(request, home, None):

@@ -82,3 +82,18 @@ def test_a_measured_lake(shared_data):
     assert score.positives >= 8
     assert score.recall >= 0.5
     assert score.wrong_share <= 0.25
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_boat_never_dithers_without_closing_a_segment(seed):
+    """Cells little larger than the arrival radius make legs so short that the boat could stay within one segment."""
+    mission = {
+        "targets": ["algae"],
+        "algae": {"above": 10},
+        "end_when_unflagged": 0,
+        "area": {"cell": 12, "shore_margin": 0},
+        "boat": {"endurance_minutes": 15},
+        "sim": {"field_kind": "rough"},
+    }
+    search = simulate(parse(mission), seed, shapely.box(0, 0, 100, 100)).targets[0].search
+    assert np.diff(search.readings.times).max() < 25 and search.count > 120
