@@ -40,8 +40,10 @@ def with_room(buffer: Array, rows: int, square: bool = False) -> Array:
     """Return `buffer`, or a zero-padded copy, with at least `rows` rows (and columns, if square)."""
     if rows <= len(buffer):
         return buffer
-    extra = (0, rows + max(32, rows // 4) - len(buffer))
-    return np.pad(buffer, (extra, extra if square else (0, 0)))
+    size = rows + max(64, rows // 4)
+    larger = np.zeros((size, size if square else buffer.shape[1]))
+    larger[: len(buffer), : buffer.shape[1]] = buffer
+    return larger
 
 
 def first_best(scores: Array) -> int:

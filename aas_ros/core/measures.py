@@ -55,6 +55,8 @@ class Nodes:
 
     def covariance(self, kernel: Kernel, other: "Nodes") -> Array:
         """Prior covariance with other averages, (n, n_other): equation 11."""
+        if self.weights is None:
+            return other.average(kernel.between(other.points, self.points)).T
         step = max(16, BLOCK // max(1, len(self.points)))
         blocks = [other.points[start : start + step] for start in range(0, len(other.points) or 1, step)]
         return other.average(np.vstack([self.average(kernel.between(self.points, block)).T for block in blocks])).T

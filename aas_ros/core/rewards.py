@@ -26,7 +26,7 @@ class NewFlags:
     threshold: float  # z_θ = Φ⁻¹(confidence)
 
     def __call__(self, z: Array, explained: Array) -> Array:
-        return ndtr((z - self.threshold * np.sqrt(1 - explained)) / np.sqrt(explained + 1e-30))
+        return _normal_cdf((z - self.threshold * np.sqrt(1 - explained)) / np.sqrt(explained + 1e-30))
 
 
 @dataclass(frozen=True)
@@ -43,9 +43,9 @@ class Progress:
     def __call__(self, z: Array, explained: Array) -> Array:
         left = 1 - explained
         line, spread = self.threshold * np.sqrt(left), np.sqrt(explained + self.softness**2 * left)
-        gain = _step((z - line) / spread) - _step((z - self.threshold) / self.softness)
+        gain = _normal_cdf((z - line) / spread) - _normal_cdf((z - self.threshold) / self.softness)
         if self.clear_weight:
-            clears = _step((-z - line) / spread) - _step((-z - self.threshold) / self.softness)
+            clears = _normal_cdf((-z - line) / spread) - _normal_cdf((-z - self.threshold) / self.softness)
             gain += self.clear_weight * (z > -self.threshold) * clears
         return gain
 
@@ -58,6 +58,11 @@ class Knowledge:
         return explained / (1 + z**2)
 
 
-def _step(x: Array) -> Array:
-    """Φ to within 2e-4, and several times quicker."""
-    return 0.5 + 0.5 * np.tanh(x * (0.7978846 + 0.0356774 * x * x))
+def _normal_cdf(x: Array) -> Array:
+    """Φ. Single precision, in which candidates are scored, gets a quicker form: within 0.6% down to Φ(−5)."""
+    if x.dtype != np.float32:
+        return ndtr(x)
+    x = np.maximum(np.minimum(x, 8), -9)
+    square = x * x
+    minus_logit = x * (-1.5932766 - square * (0.07543197 + square * (-9.397101e-4 + square * 7.704759e-6)))
+    return 1 / (1 + np.exp(minus_logit))

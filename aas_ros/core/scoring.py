@@ -17,12 +17,14 @@ from aas_ros.core.regions import Regions
 from aas_ros.core.rewards import Reward
 
 TILE = 2_500  # candidates
-MOST_PAIRS = 1.5e8  # stored over all tiles; past this, each keeps only its nearest regions
+MOST_PAIRS = 1.6e8  # of a candidate and a region's node; past this, a tile keeps only its nearest regions
+FEWEST_REGIONS = 600  # but at least these, where memory allows
 OUT_OF_REACH = 1e-7  # prior correlation of a region with a tile
 UNMOVED = 1e-4  # change that a tile may ignore: in z, or in covariance at unit scale
-NEGLIGIBLE = 2e-3  # a pair's reward, as a share of the best score
+NEGLIGIBLE = 3e-3  # a pair's reward, as a share of the best score
 
 _LADDER = np.array([0, 0.002, 0.008, 0.03, 0.06, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1], np.float32)  # ρ
+_RUNGS = _LADDER[1:, None] ** 2
 
 
 class _Scored(NamedTuple):
@@ -36,12 +38,16 @@ class Scorer:
 
     def __init__(self, process: Process, regions: Regions, candidates: Array) -> None:
         self.process = process
-        groups = _split(candidates, np.arange(len(candidates)))
+        nodes = len(process.regions.points) / len(regions) if isinstance(process.regions, Nodes) else 1
+        affordable = MOST_PAIRS / len(candidates)
+        most = int(min(affordable, max(affordable / nodes, FEWEST_REGIONS)))
+        size = TILE if most >= len(regions) else min(TILE, max(64, most / 4 * len(candidates) / len(regions)))
+        groups = _split(candidates, np.arange(len(candidates)), size)
         self._low, self._high = (np.array([end(candidates[g], 0) for g in groups]) for end in (np.min, np.max))
         self._tiles = []
         for group, low, high in zip(groups, self._low, self._high, strict=True):
             reach = process.kernel.at_most(np.maximum(regions.low - high, low - regions.high).clip(0))
-            count = min(int(MOST_PAIRS / len(candidates)), int((reach > OUT_OF_REACH).sum()) or 1)
+            count = min(most, int((reach > OUT_OF_REACH).sum()) or 1)
             self._tiles.append(_Tile(process, Nodes(candidates[group]), group, np.sort(largest(reach, count))))
         self._nearness = np.empty((0, len(groups)))  # a bound on each reading's prior correlation with each tile
         self._scores: dict[Reward, Array] = {}
@@ -55,7 +61,7 @@ class Scorer:
         among = slice(None) if allowed is None else allowed
         expected = scores[among].max() or 0.1
         while True:
-            negligible = max(0.5 * NEGLIGIBLE * expected, 1e-15)
+            negligible = max(0.4 * NEGLIGIBLE * expected, 1e-15)
             for tile in self._tiles:
                 tile.score(reward, z, std, negligible, scores)
             best = scores[among].max()
@@ -82,7 +88,7 @@ class _Tile:
         prior = process.regions.take(rows).covariance(process.kernel, sites)
         self.covariance = np.ascontiguousarray(prior, np.float32)  # (regions, candidates)
         self.variance = sites.variance(process.kernel) + process.nugget  # of a reading at each candidate
-        self.precision = (self.variance**-0.5).astype(np.float32)
+        self.precision = 1 / np.sqrt(self.variance, dtype=np.float32)
         self.peak = (self.covariance * self.precision).max(1)  # a bound on each region's ν
         self.near = np.empty(0, int)  # the readings within reach
         self.near_prior = np.empty((0, len(sites)))  # and their prior covariance with the candidates
@@ -103,7 +109,7 @@ class _Tile:
         at_sites, at_regions = at_sites.astype(np.float32), process.loadings[new][:, self.rows].astype(np.float32)
         sgemm(-1.0, at_sites.T, at_regions, 1.0, self.covariance.T, overwrite_c=True)
 
-        precision = (self.variance**-0.5).astype(np.float32)
+        precision = 1 / np.sqrt(self.variance, dtype=np.float32)
         self.peak *= (precision / self.precision).max()
         self.peak += np.abs(at_sites * precision).max(1) @ np.abs(at_regions)
         self.peak, self.precision = np.minimum(self.peak, 1e3), precision
@@ -111,34 +117,34 @@ class _Tile:
 
     def score(self, reward: Reward, z: Array, std: Array, negligible: float, out: Array) -> None:
         z, last = z[self.rows], self.scored.get(reward)
-        if last is not None and last.negligible > 2 * negligible:
+        if last is not None and last.negligible > 2.5 * negligible:
             last = None
         if last is not None and not (moved := np.abs(z - last.z) > UNMOVED).any():
             return
         std = std[self.rows]
-        matters = reward(z[:, None], _LADDER[1:] ** 2) > negligible
+        matters = (reward(z, _RUNGS) > negligible).T
         cut_off = _LADDER[matters.argmax(1)] * std
         counted = matters[:, -1] & (self.peak > cut_off)
         if last is not None and not (moved & (counted | last.counted)).any():
             return
 
         rows = np.flatnonzero(counted)
-        nu = self.covariance[rows]
+        nu = self.covariance.take(rows, 0)
         nu *= self.precision
         np.abs(nu, out=nu)
         self.peak[rows] = nu.max(1)
-        pairs = np.flatnonzero(nu > cut_off[rows, None])
+        pairs = (nu > cut_off[rows, None]).ravel().nonzero()[0]
         row = pairs // len(self.indices)
-        explained = np.minimum(nu.ravel()[pairs] / std[rows][row], 1) ** 2
-        gains = reward(z[rows][row], explained)
+        explained = np.minimum(nu.take(pairs) / std[rows].take(row), 1) ** 2
+        gains = reward(z[rows].take(row), explained)
         out[self.indices] = np.bincount(pairs - row * len(self.indices), gains, len(self.indices))
         self.scored[reward] = _Scored(z, negligible, counted & (self.peak > cut_off))
 
 
-def _split(points: Array, indices: Array) -> list[Array]:
-    """Halve along the longest axis until each group fits a tile."""
-    if len(indices) <= TILE:
+def _split(points: Array, indices: Array, size: float) -> list[Array]:
+    """Halve along the longest axis until each group has at most `size` points."""
+    if len(indices) <= size:
         return [indices]
     chosen = points[indices]
     ordered = indices[np.argsort(chosen[:, np.ptp(chosen, axis=0).argmax()], kind="stable")]
-    return [group for half in np.array_split(ordered, 2) for group in _split(points, half)]
+    return [group for half in np.array_split(ordered, 2) for group in _split(points, half, size)]

@@ -12,7 +12,13 @@ import shapely
 from aas_ros.mission.outcome import Outcome, TargetOutcome
 
 INTERVAL = 0.9
-_TEXTURES = {"matern12": "rough", "matern32": "fairly smooth", "matern52": "smooth", "se": "very smooth"}
+_TEXTURES = {
+    "matern12": "rough",
+    "matern32": "fairly smooth",
+    "matern52": "smooth",
+    "se": "very smooth",
+    "cauchy": "smooth, with patches of many sizes",
+}
 _AXES = ("east–west", "north-east to south-west", "north–south", "north-west to south-east")
 
 

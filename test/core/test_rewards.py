@@ -162,3 +162,9 @@ def test_two_targets_share_each_stop():
         turbidity.tell(point, 10 + 60 * bump(point, 5.5))
     assert oxygen.verdicts[[8, 40]].tolist() == ["flagged", "clear"]
     assert turbidity.verdicts[[8, 40]].tolist() == ["clear", "flagged"]
+
+
+def test_single_precision_rewards_keep_their_relative_accuracy():
+    z, explained = np.linspace(-4, 0.8, 200), np.full(200, 0.8)
+    quick = NewFlags(0.84)(z.astype(np.float32), explained.astype(np.float32))
+    assert quick == pytest.approx(NewFlags(0.84)(z, explained), rel=6e-3)
