@@ -20,6 +20,7 @@ from aas_ros.settings import Settings
 BUDGET_USED = "the budget is used up"
 LITTLE_LEFT = "little is left to find"
 SHUT_IN = "no goal can be reached from here: drive the boat to open water"
+LEAST_LEG_RADII = 3.0  # arrival radii
 BASIN_SHARE = 0.02  # a part of the water this small, and smaller than a region, is not worth a mission
 
 
@@ -122,11 +123,20 @@ class Thinker:
             return Route(Purpose.WAIT, SHUT_IN)
         plan = self._plan(request, home, shapely.union_all([request.avoid, request.shun])) if request.shun else None
         if plan := plan or self._plan(request, home, request.avoid):
-            waypoints = [_point(point) for point in plan.waypoints]
+            waypoints = [_point(point) for point in self._far_enough(request.start, plan)]
             return Route(Purpose.SEARCH, "", waypoints, self._router.length(waypoints[-1], home), plan.readings)
         if request.avoid is not None and self._plan(request, home, None):
             return Route(Purpose.WAIT, "every goal is barred or near another boat")
         return None if self._plan(replace(request, seconds=math.inf), home, None) else Route(Purpose.WAIT, SHUT_IN)
+
+    def _far_enough(self, start: Point, plan: Plan) -> np.ndarray:
+        """Under way, go further along the planned track where its first step would be over as soon as it was sent."""
+        least = LEAST_LEG_RADII * max(boat.arrival_radius for boat in self._settings.boats)
+        if not self._settings.under_way or math.dist(start, plan.waypoints[-1]) >= least:
+            return plan.waypoints
+        distances = np.linalg.norm(plan.readings - start, axis=1)
+        route = self._router.route(start, plan.readings[np.minimum(distances, least).argmax()])
+        return plan.waypoints if route is None else route
 
     def _plan(self, request: Request, home: Point, avoid: BaseGeometry | None) -> Plan | None:
         plan = self._planner.plan(request.start, request.pending, avoid, home, request.seconds)

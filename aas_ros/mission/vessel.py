@@ -159,7 +159,8 @@ class Vessel:
         elif step is Step.OFF_COURSE:
             self._drop_route()
         elif step is Step.ARRIVED and self._route_leads_home:
-            self.rest(status.HOME, self.homeward)
+            self.helm.clear()  # no halt: the navigator drives the last few metres
+            self._enter(status.HOME, self.homeward)
             return
         elif step is Step.ARRIVED and not self._settings.under_way:
             self._read_from, self._read = self._out.clock.now + self._settings.settling, set()

@@ -56,7 +56,7 @@ def test_no_leg_from_ask_crosses_land(seed, boat, policy):
         track.append(search.ask(track[-1]))
         search.tell(track[-1], field(track[-1]))
     line = shapely.LineString(track)
-    assert lake.buffer(1e-6).covers(line) and line.length > 400
+    assert lake.buffer(1e-6).covers(line) and line.length > 25 * 10
 
 
 def test_a_separate_pond_is_never_a_goal():

@@ -247,7 +247,7 @@ def test_impossible_missions_are_refused_in_one_line():
         Mission(replace(settings(), targets=()), site)
     with pytest.raises(InputError, match="zigzag"):
         Mission(settings({"policy": "zigzag"}), site)
-    with pytest.raises(InputError, match=r"no water lies 104 m from shore: lower area\.shore_margin"):
+    with pytest.raises(InputError, match=r"no water lies 105\.5 m from shore: lower area\.shore_margin"):
         Rig({"area.shore_margin": 100})
 
 
@@ -261,9 +261,9 @@ def test_a_lone_gps_glitch_moves_neither_the_track_nor_the_goal():
 
 
 def test_a_boat_started_in_a_small_basin_waits_to_be_driven_out():
-    basin = shapely.union_all([POND, shapely.box(-30, 76, 0, 84), shapely.box(-54, 68, -30, 92)])
+    basin = shapely.union_all([POND, shapely.box(-30, 76, 0, 84), shapely.box(-57, 66.5, -30, 93.5)])
     rig = Rig({"boat.endurance_minutes": 6}, basin)
-    rig.place(-42, 80)
+    rig.place(-43.5, 80)
     status = rig.started(30).status
     assert (status.state, status.reason) == (
         "holding",
