@@ -75,7 +75,7 @@ def command(
     settings, site, outcome, _ = known
     origin = _start(start, known)
     searches = [target.search for target in outcome.targets]
-    tour = plan_round(site, searches, count, design or (None if readings else "mi"), origin, settings.area.approach)
+    tour = plan_round(site, searches, count, design or (None if readings else "a"), origin, settings.area.approach)
 
     route, speed, length = tour.waypoints(site, hold), settings.boats[0].speed, path_length(tour.points)
     minutes = (length / speed + hold * count) / 60
