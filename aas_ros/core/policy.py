@@ -19,21 +19,20 @@ class Policy:
     def choose(self, situation: Situation) -> Choice:
         """The best candidates by score, keeping half a region away from each other and from pending readings."""
         candidates, searches = situation.candidates, situation.searches
-        each = [np.asarray(self.score(search, candidates), float) for search in searches]
-        scores = each[0] if len(each) == 1 else np.sum([_unit_range(one) for one in each], axis=0)
-        scores = situation.masked(np.nan_to_num(scores, nan=-1e300, neginf=-1e300))
+        each = [_unit_range(np.asarray(self.score(search, candidates), float)) for search in searches]
+        scores = situation.masked(np.sum(each, axis=0))
         taken, chosen = list(situation.pending), []
         for _ in range(situation.count):
             left = scores.copy()
             for point in taken:
                 left[np.linalg.norm(candidates - point, axis=1) < searches[0].regions.resolution / 2] = -np.inf
-            left = left if np.isfinite(left).any() else scores
-            chosen.append(first_best(left - np.median(left[np.isfinite(left)]).clip(-1e200)))
+            chosen.append(first_best(left if np.isfinite(left).any() else scores))
             taken.append(candidates[chosen[-1]])
         return Choice(candidates[chosen])
 
 
 def _unit_range(scores: Array) -> Array:
-    """Targets have different units, so each one's scores count from 0 to 1."""
+    """Targets have different units, so each one's scores count from 0 to 1; NaN and −∞ count as −1."""
     usable = scores[np.isfinite(scores)]
-    return (scores - usable.min()).clip(0) / (np.ptp(usable) or 1) if len(usable) else np.zeros(len(scores))
+    low, span = (usable.min(), np.ptp(usable) or 1.0) if len(usable) else (0.0, 1.0)
+    return np.nan_to_num((scores - low) / span, nan=-1.0, posinf=2.0, neginf=-1.0)

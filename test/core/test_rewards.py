@@ -151,6 +151,14 @@ def test_a_users_policy_is_one_small_class():
     assert search.ask() == pytest.approx((2, 4))
 
 
+def test_the_best_score_wins_when_most_candidates_are_ruled_out():
+    class NorthEast(Policy):
+        def score(self, search, candidates):
+            return np.where(candidates.min(1) > 4, candidates.sum(1), -np.inf)
+
+    assert paper_search(policy=NorthEast()).ask() == pytest.approx((6, 6))
+
+
 def test_two_targets_share_each_stop():
     regions = Regions.grid((0, 0, 7, 7), 1)
     oxygen, turbidity = AreaSearch(regions, below=5), AreaSearch(regions, above=40)
