@@ -101,5 +101,6 @@ def _figures(label: str, averages: dict[str, Average]) -> list[Figure]:
         figures += [
             Figure(f"{label}, {name}: time to 80% recall", minutes, "min"),
             Figure(f"{label}, {name}: wrong flags by then", 100 * float(average.wrong_share[then]), "%"),
+            Figure(f"{label}, {name}: recall at the end", float(average.recall[-1])),
         ]
     return figures

@@ -28,7 +28,7 @@ def run(options: Options) -> list[Figure]:
     single, single_field = _one_region(rng)
     paper_plots.one_region(single, single_field, options.out / "paper_figure_2.png")
 
-    field = paper_field(10, 1, rng)
+    field = _typical_field(rng)
     shown = {STRATEGIES[name]: _sample(_search(name), field, 25, rng) for name in STRATEGIES if name != "ei"}
     paper_plots.strategies(shown, field, options.out / "paper_figure_3.png")
 
@@ -62,6 +62,14 @@ def _sample(search: AreaSearch, field: Field, count: int, rng: np.random.Generat
         point = search.ask()
         search.tell(point, field(*point) + PAPER_NOISE * rng.standard_normal())
     return search
+
+
+def _typical_field(rng: np.random.Generator) -> Field:
+    """One with about the expected 14 positive regions."""
+    shapes = _search("aas").regions.shapes
+    while not 12 <= (RegionMeans(field := paper_field(10, 1, rng), shapes)(0) > 1).sum() <= 16:
+        pass
+    return field
 
 
 def _one_region(rng: np.random.Generator) -> tuple[AreaSearch, Field]:

@@ -27,7 +27,7 @@ def one_region(search: AreaSearch, field: Field, path: Path) -> None:
     for side in (-2, 2):
         right.plot_surface(x, y, _square(mean + side * std), cmap="viridis", alpha=0.6)  # type: ignore[attr-defined]
     right.plot_wireframe(x, y, np.ones_like(x), color="grey", linewidth=0.5, rcount=9, ccount=9)  # type: ignore[attr-defined]
-    right.set_title(f"Posterior ± 2σ and the limit; P(mean > 1) = {search.probability[0]:.2f}")
+    right.set_title(f"Posterior ± 2σ; P(mean > 1) = {search.probability[0]:.2f}")
     figure.savefig(path)
 
 
@@ -43,7 +43,7 @@ def strategies(searches: dict[str, AreaSearch], field: Field, path: Path) -> Non
         variance = _square(search.predict(points)[1] ** 2)
         axes.imshow(variance, origin="lower", extent=(0, 10, 0, 10), cmap="Greys", vmin=0, vmax=2)
         axes.plot(*search.readings.nodes.points.T, "k.", clip_on=False)
-        _outline(axes, regions.low[search.flagged], f"{name}: {search.flagged.sum()} flags")
+        _outline(axes, regions.low[search.flagged], f"{name}: {search.flagged.sum()} flagged")
     figure.savefig(path)
 
 

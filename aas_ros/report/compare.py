@@ -14,7 +14,13 @@ from aas_ros.report import palette
 from aas_ros.sim.run import Average
 
 RECALLS = (0.5, 0.8)
-STYLES = ((palette.FLAGGED, "-"), (palette.TRACK, "--"), (palette.HOME, "-."))
+STYLES = (
+    (palette.FLAGGED, "-"),
+    (palette.TRACK, "--"),
+    (palette.HOME, "-."),
+    (palette.GOAL, ":"),
+    (palette.SHORE, "-"),
+)
 
 
 def write_comparison(averages: dict[str, Average], runs: int, out: Path) -> Path:
@@ -57,5 +63,5 @@ def _plot(averages: dict[str, Average], runs: int) -> Figure:
     axes.margins(x=0)
     axes.grid(alpha=0.3)
     axes.spines[["top", "right"]].set_visible(False)
-    axes.legend(loc="upper left", frameon=False)
+    axes.legend(loc="lower right", frameon=False)
     return figure
