@@ -6,6 +6,7 @@ import numpy as np
 import shapely
 
 from aas_ros.core import designs
+from aas_ros.core.area_policies import Auto
 from aas_ros.core.arrays import Array, spread_out
 from aas_ros.core.belief import Belief
 from aas_ros.core.boat import Boat
@@ -63,7 +64,7 @@ class AreaSearch(Belief):
         plan = self.planner.plan(position)
         if plan is None:
             raise InputError("no candidate can be reached by water from the boat's position")
-        return plan.waypoints[0]
+        return self._one_reading_on(position, plan.waypoints[0])
 
     def design(self, count: int, criterion: str = "mi") -> Array:
         """`count` stations among the candidates that best map the whole field, whatever the limit."""
@@ -77,6 +78,16 @@ class AreaSearch(Belief):
         else:
             covariance, noise = posterior.predict(pool, joint=True)[1], (posterior.fitted.noise_std or 0.0) ** 2
         return pool[designs.select(covariance, noise, count, criterion)]
+
+    def _one_reading_on(self, position: Any, waypoint: Array) -> Array:
+        """Under way, `auto` ends a leg just past the next reading, so that the following one is planned with it."""
+        planner, boat = self.planner, self.planner.boat
+        if boat is None or boat.reading_interval is None or not isinstance(planner.policy, Auto):
+            return waypoint
+        reach = max(1.03 * boat.speed * boat.reading_interval, 0.6 * planner.roadmap.spacing)
+        leg = waypoint - np.ravel(position)
+        length = float(np.linalg.norm(leg))
+        return waypoint if length <= reach else waypoint - leg * (1 - reach / length)
 
 
 def _checked_count(count: Any) -> int:

@@ -59,6 +59,12 @@ def test_no_leg_from_ask_crosses_land(seed, boat, policy):
     assert lake.buffer(1e-6).covers(line) and line.length > 25 * 10
 
 
+def test_under_way_a_leg_ends_just_past_the_next_reading():
+    search = AreaSearch(Regions.grid((0, 0, 1000, 1000), 100), above=1, boat=Boat(2, reading_interval=15))
+    first = search.ask((500, 500))
+    assert np.linalg.norm(first - 500) < 32 and 30 < np.linalg.norm(search.ask((-100, 500)) - (-100, 500)) < 32
+
+
 def test_a_separate_pond_is_never_a_goal():
     regions = Regions.boxes([(0, 0, 100, 100), (100, 0, 200, 100), (210, 0, 310, 100)])
     search, position = AreaSearch(regions, above=0, model=Model("se", 60, 1, 0.1, 0), boat=Boat(1, 10)), (190, 50)
