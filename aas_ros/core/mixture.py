@@ -30,7 +30,7 @@ class MixturePosterior(Posterior):
         self._has_shore = regions.dimension == 2 and model.length_scale is None
         spacing = regions.resolution * regions.proportions
         if model.length_scale is not None:
-            spacing = np.minimum(spacing, min(model.lengths(regions.dimension)))
+            spacing = np.clip(min(model.lengths(regions.dimension)), spacing / 3, spacing)
         self._regions = regions.nodes(spacing / 2)
         self._region_shore = self._regions.average(self._shore(self._regions.points))
         self._reading_shore, self._fit_count, self._hour = np.empty(0), 0, 0.0
