@@ -63,5 +63,5 @@ def _plot(averages: dict[str, Average], runs: int) -> Figure:
     axes.margins(x=0)
     axes.grid(alpha=0.3)
     axes.spines[["top", "right"]].set_visible(False)
-    axes.legend(loc="lower right", frameon=False)
+    axes.legend(loc="best", frameon=False)
     return figure
