@@ -11,12 +11,12 @@ __path__ = extend_path(__path__, __name__)  # in a checkout, the generated `msg`
 __version__ = "0.1.0"
 
 if TYPE_CHECKING:
-    from aas_ros.core.boat import Boat
     from aas_ros.core.errors import InputError
-    from aas_ros.core.measures import Footprint
-    from aas_ros.core.model import Model
-    from aas_ros.core.planner import Planner
-    from aas_ros.core.policy import Policy
+    from aas_ros.core.inference.averages import Footprint
+    from aas_ros.core.inference.model import Model
+    from aas_ros.core.planning.boat import Boat
+    from aas_ros.core.planning.planner import Planner
+    from aas_ros.core.planning.policies.base import Policy
     from aas_ros.core.regions import Regions
     from aas_ros.core.search import AreaSearch
 
@@ -24,12 +24,12 @@ __all__ = ["AreaSearch", "Boat", "Footprint", "InputError", "Model", "Planner", 
 
 _MODULES = {
     "AreaSearch": "search",
-    "Boat": "boat",
-    "Footprint": "measures",
+    "Boat": "planning.boat",
+    "Footprint": "inference.averages",
     "InputError": "errors",
-    "Model": "model",
-    "Planner": "planner",
-    "Policy": "policy",
+    "Model": "inference.model",
+    "Planner": "planning.planner",
+    "Policy": "planning.policies.base",
     "Regions": "regions",
 }
 

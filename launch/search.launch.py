@@ -10,7 +10,7 @@ from launch.substitutions import LaunchConfiguration
 from launch_ros.actions import Node
 
 from aas_ros.core.errors import InputError
-from aas_ros.ros.description import describe_nodes
+from aas_ros.ros.launching.description import describe_nodes
 from launch import Action, LaunchContext, LaunchDescription
 
 ARGUMENTS = {
@@ -46,7 +46,7 @@ def start_nodes(context: LaunchContext) -> list[Action]:
 def viewer(mission: Path | None, simulated: bool, namespace: str | None) -> Action:
     if "rviz2" not in get_packages_with_prefixes():
         return LogInfo(msg="rviz2 is not installed: going on without it")
-    from aas_ros.ros.viewer import fitted_config  # reads the lake, which takes a second
+    from aas_ros.ros.launching.viewer import fitted_config  # reads the lake, which takes a second
 
     config = Path(launch_config.log_dir, "search.rviz")
     config.write_text(fitted_config(get_package_share_path("aas_ros") / "config" / config.name, mission, simulated))

@@ -11,8 +11,8 @@ import shapely
 from tqdm import tqdm
 
 from aas_ros.benchmarks.common import Figure, Options, in_fresh_process, peak_megabytes
-from aas_ros.io.runner import Runner, Send
-from aas_ros.mission.events import Thought, Tick
+from aas_ros.mission.events import Computed, Tick
+from aas_ros.runtime.runner import Runner, Send
 from aas_ros.settings import parse
 from aas_ros.sim.run import Simulation
 from aas_ros.sim.world import World
@@ -39,23 +39,23 @@ class _Timed:
         settings = replace(world.settings, log_dir=log_dir)
 
         def make_runner(send: Send) -> Runner:
-            return Runner.open(settings, world.site, send, self._think, simulated=True)
+            return Runner.open(settings, world.site, send, self._compute, simulated=True)
 
         self.simulation = Simulation(world, make_runner)
         self.runner = self.simulation.runner
 
-    def _think(self, job: Callable[[], Thought]) -> None:
+    def _compute(self, job: Callable[[], Computed]) -> None:
         start = time.perf_counter()
-        thought = job()
+        computed = job()
         self.seconds.append(time.perf_counter() - start)
-        if thought.answer.error:
-            raise thought.answer.error
-        self.runner.handle(thought)
+        if computed.answer.error:
+            raise computed.answer.error
+        self.runner.handle(computed)
 
     def start(self) -> None:
         """Up to the first goal."""
         self.simulation.start()
-        while not self.runner.mission.ledger.goals:
+        while not self.runner.mission.history.goals:
             self.simulation.step()
         self.seconds.clear()
 
@@ -81,7 +81,7 @@ def _four_hours(options: Options) -> list[Figure]:
         resumed.close()
         size = sum(path.stat().st_size for path in Path(folder).iterdir())
     return [
-        Figure("four hours: readings", resumed.mission.ledger.accepted),
+        Figure("four hours: readings", resumed.mission.history.accepted),
         Figure("four hours: mean decision", float(np.mean(timed.seconds)), "s"),
         Figure("four hours: slowest decision", max(timed.seconds), "s"),
         Figure("four hours: peak memory", peak, "MB"),
@@ -98,7 +98,7 @@ def _vassiviere(outline: Path, options: Options) -> list[Figure]:
         timed.start()
         set_up = time.perf_counter() - start
         timed.run("Vassivière")
-    track = shapely.LineString(timed.runner.mission.ledger.track("boat"))
+    track = shapely.LineString(timed.runner.mission.history.track("boat"))
     return [
         Figure("Vassivière: regions", len(world.site.regions)),
         Figure("Vassivière: set-up, up to the first goal", set_up, "s"),

@@ -11,11 +11,11 @@ from matplotlib.figure import Figure as Plot
 from aas_ros.benchmarks.common import Figure, Options, in_parallel
 from aas_ros.benchmarks.waters import Counts
 from aas_ros.core.arrays import Array
-from aas_ros.core.belief import Belief
+from aas_ros.core.inference.verdicts import Assessment
 from aas_ros.core.regions import Regions
 from aas_ros.core.search import AreaSearch
 from aas_ros.settings import parse
-from aas_ros.settings.schema import FIELD_KINDS
+from aas_ros.settings.sim import FIELD_KINDS
 from aas_ros.sim.fields import Field, RegionMeans, random_field
 from aas_ros.sim.run import simulate
 
@@ -25,7 +25,7 @@ MINUTES_UNDER_WAY = 45
 BINS = np.array([0, 0.02, 0.1, 0.3, 0.5, 0.7, 0.9, 0.98, 1.0001])
 
 
-class Survey(NamedTuple):
+class Trial(NamedTuple):
     counts: Counts
     probability: Array
     positive: Array
@@ -47,17 +47,17 @@ def run(options: Options) -> list[Figure]:
     return figures
 
 
-def _survey(method: Callable[[Field, int], Belief], kind: str, seed: int, harmless: bool) -> Survey:
+def _survey(method: Callable[[Field, int], Assessment], kind: str, seed: int, harmless: bool) -> Trial:
     """The limit is 0. A sixth of the water passes it or, if `harmless`, the highest point is 1 below it."""
     anchor = (1.0, -1.0) if harmless else (5 / 6, 0.0)
     field = random_field(LAKE, kind, LENGTH_SCALE, 1.0, anchor, np.random.default_rng([seed, 1]))
     search = method(field, seed)
     truth = RegionMeans(field, search.regions.shapes)(search.moment or 0.0)
     low, high = search.interval(0.9)
-    return Survey(Counts.of(search, truth), search.probability, truth > 0, (low <= truth) & (truth <= high))
+    return Trial(Counts.of(search, truth), search.probability, truth > 0, (low <= truth) & (truth <= high))
 
 
-def _points(field: Field, seed: int) -> Belief:
+def _points(field: Field, seed: int) -> Assessment:
     search, rng = AreaSearch(Regions.grid(LAKE, CELL), above=0, seed=seed), np.random.default_rng(seed)
     for time in range(0, SAMPLES * SECONDS_A_SAMPLE, SECONDS_A_SAMPLE):
         x, y = search.ask()
@@ -65,7 +65,7 @@ def _points(field: Field, seed: int) -> Belief:
     return search
 
 
-def _under_way(field: Field, seed: int) -> Belief:
+def _under_way(field: Field, seed: int) -> Assessment:
     """A whole mission with the default settings, and a slow probe."""
     mission = {
         "targets": ["value"],
@@ -76,7 +76,7 @@ def _under_way(field: Field, seed: int) -> Belief:
     return simulate(parse(mission), seed, LAKE, {"value": field}).targets[0].search
 
 
-def _figures(label: str, surveys: list[Survey]) -> list[Figure]:
+def _figures(label: str, surveys: list[Trial]) -> list[Figure]:
     counts = Counts.pooled([survey.counts for survey in surveys])
     return [
         Figure(f"{label}: recall", counts.recall),
@@ -86,7 +86,7 @@ def _figures(label: str, surveys: list[Survey]) -> list[Figure]:
     ]
 
 
-def _plot(everything: dict[tuple[str, str], list[Survey]], path: Path) -> None:
+def _plot(everything: dict[tuple[str, str], list[Trial]], path: Path) -> None:
     plot = Plot((9, 4.4), dpi=100, layout="constrained")
     panels = dict(zip(dict.fromkeys(mode for mode, _ in everything), plot.subplots(1, 2, sharey=True), strict=True))
     for (mode, kind), surveys in everything.items():

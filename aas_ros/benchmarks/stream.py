@@ -4,12 +4,12 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from aas_ros.benchmarks.common import Figure, Options
-from aas_ros.ros.installation import require_ros
+from aas_ros.ros.launching.installation import require_ros
 
 
 def run(options: Options) -> list[Figure]:
     require_ros()
-    from aas_ros.ros.stream import stream
+    from aas_ros.ros.sim.stream import stream
 
     with TemporaryDirectory(dir=options.out) as folder:
         result = stream(Path(folder).absolute(), 60 * (options.runs or 10), position_rate=50, sensor_rate=100)

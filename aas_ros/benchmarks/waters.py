@@ -9,9 +9,9 @@ import shapely
 
 from aas_ros.benchmarks.common import Options
 from aas_ros.core.arrays import Array
-from aas_ros.core.belief import Belief
 from aas_ros.core.errors import InputError
-from aas_ros.core.model import Model
+from aas_ros.core.inference.model import Model
+from aas_ros.core.inference.verdicts import Assessment
 from aas_ros.core.regions import Regions
 from aas_ros.sim.fields import PIXELS_A_LENGTH_SCALE, Field, RegionMeans, gaussian_process, measured_field
 
@@ -59,7 +59,7 @@ class Counts(NamedTuple):
     wrong_clears: int
 
     @classmethod
-    def of(cls, search: Belief, truth: Array) -> "Counts":
+    def of(cls, search: Assessment, truth: Array) -> "Counts":
         positive, flagged, clear = search.sign * (truth - search.limit) > 0, search.flagged, search.clear
         return cls(*(int(each.sum()) for each in (positive, flagged, flagged & ~positive, clear, clear & positive)))
 

@@ -21,12 +21,12 @@ def command(mission: Path, seconds: float, namespace: str) -> None:
       aas check mission.yaml
     """
     from aas_ros.io.mission_file import read_mission
-    from aas_ros.ros.installation import require_ros
+    from aas_ros.ros.launching.installation import require_ros
 
     settings = read_mission(mission)
     require_ros()
 
-    from aas_ros.ros.check import listen
+    from aas_ros.ros.check.listening import listen
 
     click.echo(f"Listening for {seconds:g} s.", err=True)
     findings = listen(settings, namespace, seconds)

@@ -23,7 +23,7 @@ def command(mission: Path | None, boats: int | None, out: Path, overwrite: bool)
       aas demo --out results/demo
       aas demo mission.yaml --boats 3 --out results/fleet
     """
-    from aas_ros.ros.installation import require_ros
+    from aas_ros.ros.launching.installation import require_ros
 
     require_ros()
 
@@ -34,9 +34,9 @@ def command(mission: Path | None, boats: int | None, out: Path, overwrite: bool)
 
     from aas_ros.io.mission_file import read_mission
     from aas_ros.report.results import answer
-    from aas_ros.ros.demo import run_demo
-    from aas_ros.ros.description import describe_nodes
-    from aas_ros.ros.reports import write_report
+    from aas_ros.ros.launching.demo import run_demo
+    from aas_ros.ros.launching.description import describe_nodes
+    from aas_ros.ros.outputs.reports import write_report
     from aas_ros.sim.world import World
 
     nodes, world = describe_nodes(mission, True, boats), World(read_mission(mission))

@@ -63,9 +63,9 @@ def command(
     from aas_ros.core.routes import path_length
     from aas_ros.io import waypoints
     from aas_ros.io.log import is_log
-    from aas_ros.io.stations import plan_round
     from aas_ros.report.findings import distance
     from aas_ros.report.picture import route_picture
+    from aas_ros.survey.stations import plan_round
 
     if not (readings and is_log(readings)) and not read_settings(options, needs_limit=False).area.file:
         raise InputError("a route must know where the land is: give the outline of the water with --area")
@@ -98,20 +98,20 @@ def command(
 
 
 def _nothing_known(options: dict[str, Any]) -> Study:
-    from aas_ros.io.site import load_site
-    from aas_ros.mission.ledger import Ledger
-    from aas_ros.mission.searches import new_search
+    from aas_ros.mission.estimator import new_search
+    from aas_ros.mission.history import History
+    from aas_ros.runtime.loading import load_site
 
     settings = read_settings(options, needs_limit=False)
     site = load_site(settings)
     searches = {target.name: new_search(settings, target, site.regions) for target in settings.targets}
-    return Study(settings, site, Ledger(settings.targets, site.cell).outcome(site, searches, simulated=False), None)
+    return Study(settings, site, History(settings.targets, site.cell).outcome(site, searches, simulated=False), None)
 
 
 def _start(text: str | None, known: Study) -> np.ndarray | None:
     import numpy as np
 
-    from aas_ros.io.numbers import parse_pairs
+    from aas_ros.io.tables.numbers import parse_pairs
 
     if text is None:
         return next((track[0] for track in known.outcome.tracks.values()), None)

@@ -98,8 +98,8 @@ def study(path: Path, options: dict[str, Any], needs_limit: bool = True, with_pr
     """Read a table, a bag or a mission log, and judge it."""
     import numpy as np
 
-    from aas_ros.io.analysis import STAGES, analyse
     from aas_ros.io.log import is_log
+    from aas_ros.survey.analysis import STAGES, analyse
 
     if is_log(path):
         return _study_log(path, options)
@@ -149,9 +149,9 @@ def _site(survey: Survey, settings: Settings) -> Site:
     """The site that the settings name or, without an outline, the water around the survey."""
     import shapely
 
-    from aas_ros.io.areas import read_regions
-    from aas_ros.io.coverage import water_around
-    from aas_ros.io.site import load_site
+    from aas_ros.io.areas.outlines import read_regions
+    from aas_ros.runtime.loading import load_site
+    from aas_ros.survey.coverage import water_around
 
     if settings.area.file:
         return load_site(settings)
@@ -167,27 +167,29 @@ def _has_limit(options: dict[str, Any]) -> bool:
 
 def _read(path: Path, settings: Settings, options: dict[str, Any]) -> Survey:
     from aas_ros.io.bags import is_bag, read_bag
-    from aas_ros.io.surveys import Hints, read_survey
-    from aas_ros.io.tables import read_table
+    from aas_ros.io.surveys import ReadOptions, read_survey
+    from aas_ros.io.tables.table import read_table
 
     target, boat, value = settings.targets[0], settings.boats[0], options["value"]
-    hints = Hints(**{field.name: options[field.name] for field in fields(Hints) if options[field.name] is not None})
-    if not abs(hints.clock_offset) < 4e9:
-        raise InputError(f"--clock-offset must be a number of seconds, not {hints.clock_offset:g}")
-    if options["immersion_above"] is not None and not hints.immersion:
+    read_options = ReadOptions(
+        **{field.name: options[field.name] for field in fields(ReadOptions) if options[field.name] is not None}
+    )
+    if not abs(read_options.clock_offset) < 4e9:
+        raise InputError(f"--clock-offset must be a number of seconds, not {read_options.clock_offset:g}")
+    if options["immersion_above"] is not None and not read_options.immersion:
         raise InputError("--immersion-above needs --immersion, to say which column it is about")
     if not is_bag(path):
         if value is None and target.name == UNNAMED:
-            table = read_table(path, hints.sheet)
+            table = read_table(path, read_options.sheet)
             raise InputError(f"name the readings with --value; {path} has {table.listing(range(len(table.names)))}")
-        return read_survey(path, value or target.earlier_column or target.name, hints)
-    if boat.immersion_topic and not hints.immersion:
+        return read_survey(path, value or target.earlier_column or target.name, read_options)
+    if boat.immersion_topic and not read_options.immersion:
         channel = _channel(boat.immersion_topic, boat.immersion_field, boat.immersion_code)
-        hints = replace(hints, immersion=channel, immersion_above=boat.immersion_above)
-    hints = replace(hints, position_topic=hints.position_topic or boat.position_topic)
+        read_options = replace(read_options, immersion=channel, immersion_above=boat.immersion_above)
+    read_options = replace(read_options, position_topic=read_options.position_topic or boat.position_topic)
     if value is None:
         value = "--value" if target.name == UNNAMED else _channel(target.topic, target.field, target.code)
-    return read_bag(path, value, hints, target.code_field)
+    return read_bag(path, value, read_options, target.code_field)
 
 
 def _channel(topic: str, field: str, code: int | None) -> str:

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 import shapely
 
-from aas_ros.core import cubature
 from aas_ros.core.arrays import Array, as_points, finite, lattice
 from aas_ros.core.errors import InputError, number
-from aas_ros.core.kernels import Kernel
-from aas_ros.core.measures import Boxes, Measures, Nodes
+from aas_ros.core.inference import cubature
+from aas_ros.core.inference.averages import Averages, Boxes, Nodes
+from aas_ros.core.inference.kernels import Kernel
 
 MAX_REGIONS = 20_000
 SLIVER = 0.01  # of a cell: a smaller piece joins its neighbour
@@ -164,7 +164,7 @@ class Regions:
             return self._density(spacing)
         return cubature.uniform(self.low, self.high, spacing, None if self._fill_their_boxes else self._shapes)
 
-    def measures(self, kernel: Kernel) -> Measures:
+    def measures(self, kernel: Kernel) -> Averages:
         """The regions as averages under one kernel: in closed form where there is one."""
         smooth = kernel.family == "se"
         if smooth and self._fill_their_boxes and not (kernel.angle or self._density):

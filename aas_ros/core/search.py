@@ -5,22 +5,22 @@ from typing import Any
 import numpy as np
 import shapely
 
-from aas_ros.core import designs
-from aas_ros.core.area_policies import Auto
 from aas_ros.core.arrays import Array, spread_out
-from aas_ros.core.belief import Belief
-from aas_ros.core.boat import Boat
 from aas_ros.core.errors import InputError
-from aas_ros.core.measures import Nodes
-from aas_ros.core.model import Model
-from aas_ros.core.planner import Planner
-from aas_ros.core.policy import Policy
+from aas_ros.core.inference.averages import Nodes
+from aas_ros.core.inference.model import Model
+from aas_ros.core.inference.verdicts import Assessment
+from aas_ros.core.planning import designs
+from aas_ros.core.planning.boat import Boat
+from aas_ros.core.planning.planner import Planner
+from aas_ros.core.planning.policies.area import Auto
+from aas_ros.core.planning.policies.base import Policy
 from aas_ros.core.regions import Regions
 
 MAX_BATCH = 500
 
 
-class AreaSearch(Belief):
+class AreaSearch(Assessment):
     """Finds the regions whose mean is `above` (or `below`) a limit. The caller owns the loop of `ask` and `tell`.
 
     `water` is where a boat may go, by default the union of the regions. `accuracy` is the standard deviation of an

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from aas_ros.core.measures import Footprint
+from aas_ros.core.inference.averages import Footprint
 from aas_ros.core.regions import Regions
 
 MOST_SEGMENTS = 1_500  # in a survey of the expected length

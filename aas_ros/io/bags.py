@@ -9,10 +9,10 @@ import numpy as np
 from tqdm import tqdm
 
 from aas_ros.core.errors import InputError
-from aas_ros.io.fields import FieldPath
-from aas_ros.io.surveys import Hints, Survey, place_on_track, read_track
-from aas_ros.io.times import Clock
-from aas_ros.io.tracks import Track
+from aas_ros.io.message_fields import FieldPath
+from aas_ros.io.surveys import ReadOptions, Survey, place_on_track, read_track
+from aas_ros.io.tables.times import Timestamps
+from aas_ros.io.tracks import GpsTrack
 
 FIX = "sensor_msgs/msg/NavSatFix"
 Pick = Callable[[Any], tuple[float, ...]]
@@ -22,7 +22,7 @@ def is_bag(path: Path) -> bool:
     return path.suffix.lower() in (".db3", ".mcap") or (path / "metadata.yaml").is_file()
 
 
-def read_bag(path: Path, value: str, hints: Hints, code_field: str = "parameters") -> Survey:
+def read_bag(path: Path, value: str, options: ReadOptions, code_field: str = "parameters") -> Survey:
     """`value` is TOPIC, TOPIC:FIELD, or TOPIC:FIELD:CODE for an array picked by code.
 
     Every message is timed by its arrival at the recorder, the one clock that all topics share.
@@ -33,10 +33,10 @@ def read_bag(path: Path, value: str, hints: Hints, code_field: str = "parameters
     try:
         with AnyReader([path], default_typestore=get_typestore(Stores.LATEST)) as bag:
             picks = {"value": _channel(bag, value, code_field)}
-            if hints.immersion and hints.immersion.casefold() != "none":
-                picks["immersion"] = _channel(bag, hints.immersion, code_field)
-            if not hints.track:
-                picks["position"] = _position_topic(bag, hints.position_topic), _degrees
+            if options.immersion and options.immersion.casefold() != "none":
+                picks["immersion"] = _channel(bag, options.immersion, code_field)
+            if not options.track:
+                picks["position"] = _position_topic(bag, options.position_topic), _degrees
             series = _read(bag, picks)
     except InputError as error:
         raise InputError(f"{path}: {error}") from error
@@ -46,14 +46,14 @@ def read_bag(path: Path, value: str, hints: Hints, code_field: str = "parameters
     times, values = series["value"]
     wet = np.ones(len(times), bool)
     if "immersion" in series:
-        wet = ~(np.interp(times, *series["immersion"]) <= hints.immersion_above)
-    nowhere, clock = np.full(len(times), np.nan), Clock(times + hints.clock_offset, zoned=True)
+        wet = ~(np.interp(times, *series["immersion"]) <= options.immersion_above)
+    nowhere, clock = np.full(len(times), np.nan), Timestamps(times + options.clock_offset, zoned=True)
     survey = Survey(path, picks["value"][0].strip("/"), "", values, clock, nowhere, nowhere, wet)
-    if hints.track:
-        place_on_track(survey, read_track(hints.track, hints), hints.track)
+    if options.track:
+        place_on_track(survey, read_track(options.track, options), options.track)
     else:
         fixed, latitude, longitude = series["position"]
-        place_on_track(survey, Track(Clock(fixed, zoned=True), latitude, longitude), picks["position"][0])
+        place_on_track(survey, GpsTrack(Timestamps(fixed, zoned=True), latitude, longitude), picks["position"][0])
     return survey
 
 

@@ -8,11 +8,11 @@ from typing import BinaryIO
 
 from aas_ros.core.errors import InputError
 from aas_ros.io.log_format import FORMAT, Header, decode, encode
+from aas_ros.mission.estimator import new_search, tell
 from aas_ros.mission.geo import Frame
-from aas_ros.mission.ledger import Ledger
+from aas_ros.mission.history import History
 from aas_ros.mission.outcome import Outcome
 from aas_ros.mission.records import Record
-from aas_ros.mission.searches import new_search, tell
 from aas_ros.mission.site import Site
 from aas_ros.settings import parameters
 
@@ -53,22 +53,22 @@ class MissionLog:
         self._lock.close()
 
 
-def open_log(folder: Path, header: Header, opening: Iterable[Record] = ()) -> tuple[MissionLog, Ledger]:
+def open_log(folder: Path, header: Header, opening: Iterable[Record] = ()) -> tuple[MissionLog, History]:
     """Resume the folder's unfinished mission, or begin a new log with the `opening` records."""
     with contextlib.ExitStack() as on_failure:
         try:
             folder.mkdir(parents=True, exist_ok=True)
             lock = on_failure.enter_context((folder / ".lock").open("ab"))
             _take(lock, folder)
-            path, ledger = _choose(folder, header)
-            if ledger is None:
+            path, history = _choose(folder, header)
+            if history is None:
                 _create(path, header, opening)
-                ledger = replay(path)[1]
+                history = replay(path)[1]
             log = MissionLog(path, header.frame, lock)
         except OSError as error:
             raise InputError(f"cannot write a mission log in {folder}: {error.strerror}") from None
         on_failure.pop_all()
-    return log, ledger
+    return log, history
 
 
 def is_log(path: Path) -> bool:
@@ -100,23 +100,23 @@ def read_records(path: Path) -> tuple[Header, Iterator[Record]]:
     return header, records()
 
 
-def replay(path: Path) -> tuple[Header, Ledger]:
+def replay(path: Path) -> tuple[Header, History]:
     header, records = read_records(path)
-    ledger = Ledger(header.settings.targets, header.segment_length, header.settings.under_way)
+    history = History(header.settings.targets, header.segment_length, header.settings.under_way)
     for record in records:
-        ledger.add(record)
-    return header, ledger
+        history.add(record)
+    return header, history
 
 
 def read_outcome(path: Path | str) -> Outcome:
     """The verdicts of a finished or unfinished mission, from its log alone."""
-    header, ledger = replay(Path(path))
+    header, history = replay(Path(path))
     settings, site = header.settings, Site(header.area, header.settings)
-    ledger.cut_all()
+    history.cut_all()
     searches = {target.name: new_search(settings, target, site.regions, site.water) for target in settings.targets}
-    for target, segments in ledger.take_segments().items():
+    for target, segments in history.take_segments().items():
         tell(searches[target], segments)
-    return ledger.outcome(site, searches, header.simulated)
+    return history.outcome(site, searches, header.simulated)
 
 
 def _take(lock: BinaryIO, folder: Path) -> None:
@@ -128,21 +128,21 @@ def _take(lock: BinaryIO, folder: Path) -> None:
         raise InputError(f"another node is using the log in {folder}: stop it, or choose another log_dir") from None
 
 
-def _choose(folder: Path, header: Header) -> tuple[Path, Ledger | None]:
-    """The file to write, and the ledger of its mission if that is to be resumed."""
+def _choose(folder: Path, header: Header) -> tuple[Path, History | None]:
+    """The file to write, and the history of its mission if that is to be resumed."""
     number = 0
     if logs := sorted(folder.glob(PATTERN)):
         newest = logs[-1]
-        logged, ledger = replay(newest)
-        if not ledger.started:
+        logged, history = replay(newest)
+        if not history.started:
             return newest, None  # it holds only settings, which may have been corrected since
-        if not ledger.ending:
+        if not history.ending:
             if difference := _difference(logged, header):
                 raise InputError(
                     f"{newest} is an unfinished mission with {difference}: "
                     "change that back to resume it, or choose another log_dir"
                 )
-            return newest, ledger
+            return newest, history
         number = int(newest.stem.split("-")[1])
     return folder / f"mission-{number + 1:04d}.jsonl", None
 

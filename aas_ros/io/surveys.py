@@ -7,18 +7,18 @@ from pathlib import Path
 import numpy as np
 
 from aas_ros.core.errors import InputError
-from aas_ros.io.layout import MISSING
-from aas_ros.io.positions import position_columns, read_positions
-from aas_ros.io.tables import Table, read_table, split_unit
-from aas_ros.io.times import Clock, read_clock, time_columns
-from aas_ros.io.tracks import Track, check_clocks, read_gpx
+from aas_ros.io.tables.layout import MISSING
+from aas_ros.io.tables.positions import position_columns, read_positions
+from aas_ros.io.tables.table import Table, read_table, split_unit
+from aas_ros.io.tables.times import Timestamps, read_clock, time_columns
+from aas_ros.io.tracks import GpsTrack, check_clocks, read_gpx
 
 AIR_MICROSIEMENS = 5.0  # a conductivity below this, and below a tenth of the water's, means that the sonde is in air
 _CONDUCTIVITY = r"(actual |specific |sp ?|nlf )?(cond|conductivity|conductance|ec|sc)( .*)?"
 
 
 @dataclass(frozen=True)
-class Hints:
+class ReadOptions:
     """What a user says about a file. Columns are names, or numbers from 1; None means "find it"."""
 
     latitude: str | None = None  # with a `track`, these two and `crs` are about the track
@@ -46,56 +46,56 @@ class Survey:
     name: str
     unit: str
     value: np.ndarray
-    clock: Clock | None  # None: the file has no times, or the same one throughout
+    clock: Timestamps | None  # None: the file has no times, or the same one throughout
     latitude: np.ndarray
     longitude: np.ndarray
     wet: np.ndarray
-    track: Track | None = None  # that the positions were taken from
+    track: GpsTrack | None = None  # that the positions were taken from
     notes: list[str] = field(default_factory=list)
 
 
-def read_survey(path: str | Path, value: str, hints: Hints | None = None) -> Survey:
+def read_survey(path: str | Path, value: str, options: ReadOptions | None = None) -> Survey:
     """Read the column `value` of a CSV or xlsx table."""
-    hints = hints or Hints()
-    table = read_table(path, hints.sheet)
-    place = None if hints.track else position_columns(table, hints.latitude, hints.longitude, hints.crs)
-    column, times = table.column(value), time_columns(table, hints.time, hints.date)
-    immersion = _immersion_column(table, hints)
+    options = options or ReadOptions()
+    table = read_table(path, options.sheet)
+    place = None if options.track else position_columns(table, options.latitude, options.longitude, options.crs)
+    column, times = table.column(value), time_columns(table, options.time, options.date)
+    immersion = _immersion_column(table, options)
     table.load([column, immersion, *times, *(place or ())])
 
     values, notes = _values(table, column)
-    clock = _clock(table, times, hints.date_order, hints.timezone)
+    clock = _clock(table, times, options.date_order, options.timezone)
     if clock:
-        clock = Clock(clock.seconds + hints.clock_offset, clock.zoned)
+        clock = Timestamps(clock.seconds + options.clock_offset, clock.zoned)
     nowhere = np.full(len(values), np.nan)
-    latitude, longitude = read_positions(table, place, hints.crs) if place else (nowhere, nowhere)
+    latitude, longitude = read_positions(table, place, options.crs) if place else (nowhere, nowhere)
     name, unit = split_unit(table.names[column])
     survey = Survey(
-        table.path, name, unit, values, clock, latitude, longitude, _wet(table, immersion, hints), notes=notes
+        table.path, name, unit, values, clock, latitude, longitude, _wet(table, immersion, options), notes=notes
     )
-    if hints.track:
-        place_on_track(survey, read_track(hints.track, hints), hints.track)
+    if options.track:
+        place_on_track(survey, read_track(options.track, options), options.track)
     return survey
 
 
-def read_track(path: Path, hints: Hints) -> Track:
+def read_track(path: Path, options: ReadOptions) -> GpsTrack:
     if path.suffix.lower() == ".gpx":
         return read_gpx(path)
     table = read_table(path)
-    if not table.has_header and not (hints.track_time and hints.latitude and hints.longitude):
+    if not table.has_header and not (options.track_time and options.latitude and options.longitude):
         raise InputError(
             f"{path} has no header, so number its columns, as in --track-time 1 --latitude 2 --longitude 3"
         )
-    place = position_columns(table, hints.latitude, hints.longitude, hints.crs, is_track=True)
-    times = time_columns(table, hints.track_time, None)
+    place = position_columns(table, options.latitude, options.longitude, options.crs, is_track=True)
+    times = time_columns(table, options.track_time, None)
     table.load([*place, *times])
-    clock = _clock(table, times, hints.date_order, hints.track_timezone or hints.timezone)
+    clock = _clock(table, times, options.date_order, options.track_timezone or options.timezone)
     if clock is None:
         raise InputError(f"{path} has no times to join the readings on; name the column with --track-time")
-    return Track(clock, *read_positions(table, place, hints.crs))
+    return GpsTrack(clock, *read_positions(table, place, options.crs))
 
 
-def place_on_track(survey: Survey, track: Track, name: str | Path) -> None:
+def place_on_track(survey: Survey, track: GpsTrack, name: str | Path) -> None:
     if survey.clock is None:
         raise InputError(f"{survey.path} has no times to join to a track; name the column with --time")
     if warning := check_clocks(survey.clock, track, name):
@@ -115,7 +115,7 @@ def _values(table: Table, column: int) -> tuple[np.ndarray, list[str]]:
     return values, notes
 
 
-def _clock(table: Table, columns: tuple, order: str | None, zone: str | None) -> Clock | None:
+def _clock(table: Table, columns: tuple, order: str | None, zone: str | None) -> Timestamps | None:
     if columns[0] is None:
         return None
     seconds, zoned = read_clock(table, columns, order, zone)
@@ -127,7 +127,7 @@ def _clock(table: Table, columns: tuple, order: str | None, zone: str | None) ->
         return None
     if np.mean(steps == 0) > 0.6 and (tick := steps[steps > 0].min()) <= 60:
         seconds[known] = _spread(seconds[known], tick)
-    return Clock(seconds, zoned)
+    return Timestamps(seconds, zoned)
 
 
 def _spread(seconds: np.ndarray, tick: float) -> np.ndarray:
@@ -142,17 +142,17 @@ def _spread(seconds: np.ndarray, tick: float) -> np.ndarray:
     return seconds + tick * places / full
 
 
-def _immersion_column(table: Table, hints: Hints) -> int | None:
-    if hints.immersion is None:
+def _immersion_column(table: Table, options: ReadOptions) -> int | None:
+    if options.immersion is None:
         return table.find(_CONDUCTIVITY)
-    return None if hints.immersion.casefold() == "none" else table.column(hints.immersion)
+    return None if options.immersion.casefold() == "none" else table.column(options.immersion)
 
 
-def _wet(table: Table, column: int | None, hints: Hints) -> np.ndarray:
+def _wet(table: Table, column: int | None, options: ReadOptions) -> np.ndarray:
     if column is None:
         return np.ones(len(table), bool)
-    if hints.immersion:
-        return ~(table.numbers(column) <= hints.immersion_above)
+    if options.immersion:
+        return ~(table.numbers(column) <= options.immersion_above)
     try:
         levels = table.numbers(column)
     except InputError:  # nobody asked for this column, so its flaws must not stop the analysis

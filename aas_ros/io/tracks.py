@@ -8,15 +8,15 @@ from xml.etree import ElementTree
 import numpy as np
 
 from aas_ros.core.errors import InputError
+from aas_ros.io.tables.times import DAY, Timestamps, iso_clock
 from aas_ros.io.text import read_text
-from aas_ros.io.times import DAY, Clock, iso_clock
 
 MAX_GAP = 30.0  # seconds between two fixes, beyond which the boat's place in between is unknown
 _SHIFTS = np.arange(-26, 26.5, 0.5) * 3600  # what a wrong time zone can do
 
 
-class Track(NamedTuple):
-    clock: Clock
+class GpsTrack(NamedTuple):
+    clock: Timestamps
     latitude: np.ndarray
     longitude: np.ndarray
 
@@ -37,19 +37,19 @@ class Track(NamedTuple):
         return np.interp(times, known, latitude) + blank, (east + 180) % 360 - 180 + blank
 
 
-def read_gpx(path: str | Path) -> Track:
+def read_gpx(path: str | Path) -> GpsTrack:
     try:
         root = ElementTree.fromstring(read_text(path).lstrip())
         points = root.findall(".//{*}trkpt") or root.findall(".//{*}wpt")
         latitude, longitude = (np.array([float(point.attrib[key]) for point in points]) for key in ("lat", "lon"))
-        return Track(iso_clock([point.findtext("{*}time", "") for point in points]), latitude, longitude)
+        return GpsTrack(iso_clock([point.findtext("{*}time", "") for point in points]), latitude, longitude)
     except InputError:
         raise
     except (ElementTree.ParseError, KeyError, ValueError) as error:
         raise InputError(f"{path} cannot be read as GPX: {error}") from error
 
 
-def check_clocks(readings: Clock, track: Track, name: str | Path) -> str | None:
+def check_clocks(readings: Timestamps, track: GpsTrack, name: str | Path) -> str | None:
     """Refuse a join that an unknown or wrong time zone could spoil. Return a warning for a doubtful one."""
     fixes = track.fixes()[0]
     if not len(fixes):
@@ -85,7 +85,7 @@ def _covered(fixes: np.ndarray, times: np.ndarray) -> np.ndarray:
     return (before <= times) & (times <= after) & (after - before <= min(longest, 4 * MAX_GAP))
 
 
-def _advice(shift: float, readings: Clock, track: Clock) -> str:
+def _advice(shift: float, readings: Timestamps, track: Timestamps) -> str:
     fault = f"the sonde's clock seems to be {_hours(abs(shift))} {'behind' if shift > 0 else 'ahead of'} the track's"
     if track.zoned and not readings.zoned and abs(shift) <= 14 * 3600:
         return f"{fault}; try --timezone {_zone(-shift)}"

@@ -10,7 +10,7 @@ from collections import deque
 from dataclasses import dataclass
 
 from aas_ros.links.base import ATTEMPTS, RETRY_SECONDS, Link
-from aas_ros.links.telemetry import SILENCE, Latest, Place, Telemetry, stopping_distance
+from aas_ros.links.telemetry import SILENCE, GlobalPosition, Latest, Telemetry, stopping_distance
 from aas_ros.mission.events import Battery, Fix, Go, Halt
 from aas_ros.settings import BoatSettings
 
@@ -25,9 +25,9 @@ LEAD = 3.0  # metres by which a halt may lie ahead of the boat
 class Order:
     """A target that the autopilot should be holding."""
 
-    place: Place
+    place: GlobalPosition
     go: Go | None  # None for a halt
-    echo_before: Place | None
+    echo_before: GlobalPosition | None
     attempts: int = 0
     sent_at: float = -math.inf
     echoed: bool = False
@@ -44,8 +44,8 @@ class GuidedLink(Link):
         self.telemetry = Telemetry()
         self._listen_only = listen_only
         self._order: Order | None = None
-        self._sent: deque[Place] = deque(maxlen=8)
-        self._echo: Place | None = None
+        self._sent: deque[GlobalPosition] = deque(maxlen=8)
+        self._echo: GlobalPosition | None = None
         self._leftover = True  # the autopilot may hold a goal that nobody wants, at first one of an earlier run
         self._steering = False  # we have sent a goal since the boat was last handed to us
         self._on_mission = False  # we have sent a goal, and no halt since
@@ -58,7 +58,7 @@ class GuidedLink(Link):
         """Bring `telemetry` up to date. Return what is wrong with the connection, or ""."""
 
     @abstractmethod
-    def _transmit(self, target: Place) -> None:
+    def _transmit(self, target: GlobalPosition) -> None:
         """Send a position target."""
 
     @abstractmethod
@@ -68,12 +68,12 @@ class GuidedLink(Link):
     def send(self, go: Go) -> None:
         if self._ours:
             self._steering = self._on_mission = True
-            self._give(Place(go.latitude, go.longitude), go)
+            self._give(GlobalPosition(go.latitude, go.longitude), go)
 
     def halt(self, halt: Halt) -> None:
         self._on_mission = False
         if self._ours:
-            self._give(Place(halt.latitude, halt.longitude), None)
+            self._give(GlobalPosition(halt.latitude, halt.longitude), None)
 
     def _update(self) -> None:
         trouble = self._receive()
@@ -155,7 +155,7 @@ class GuidedLink(Link):
         elif echo:
             self._leftover = False
 
-    def _give(self, place: Place, go: Go | None) -> None:
+    def _give(self, place: GlobalPosition, go: Go | None) -> None:
         if not self._listen_only:
             self._order, self._leftover = Order(place, go, self.telemetry.echo.value), False
             self._attempt(self._order)

@@ -8,7 +8,7 @@ from pymavlink.mavutil import mode_mapping_rover
 
 from aas_ros.links.guided import GuidedLink
 from aas_ros.links.port import Port
-from aas_ros.links.telemetry import Gps, Heartbeat, Place
+from aas_ros.links.telemetry import GlobalPosition, Gps, Heartbeat
 from aas_ros.settings import BoatSettings
 
 POSITION_ONLY = 3580  # the type mask that ignores all but latitude and longitude
@@ -77,7 +77,7 @@ class MavlinkLink(GuidedLink):
             mode = mode_mapping_rover.get(message.custom_mode, str(message.custom_mode))
             self.telemetry.heartbeat.put(Heartbeat(bool(message.base_mode & mavlink.MAV_MODE_FLAG_SAFETY_ARMED), mode))
 
-    def _transmit(self, target: Place) -> None:
+    def _transmit(self, target: GlobalPosition) -> None:
         frame = mavlink.MAV_FRAME_GLOBAL_RELATIVE_ALT_INT
         latitude, longitude = round(target.latitude * 1e7), round(target.longitude * 1e7)
         ignored = [0.0] * 9  # altitude, velocity, acceleration, yaw and its rate
@@ -90,5 +90,5 @@ class MavlinkLink(GuidedLink):
         self._mav.command_long_send(self._mav.srcSystem, AUTOPILOT, command, 0, message_id, 1e6 / rate, 0, 0, 0, 0, 0)
 
 
-def _place(latitude: int, longitude: int) -> Place:
-    return Place(latitude / 1e7, longitude / 1e7)
+def _place(latitude: int, longitude: int) -> GlobalPosition:
+    return GlobalPosition(latitude / 1e7, longitude / 1e7)

@@ -18,7 +18,7 @@ def stopping_distance(speed: float) -> float:
     return speed + speed**2 / 2
 
 
-class Place(NamedTuple):
+class GlobalPosition(NamedTuple):
     latitude: float
     longitude: float
 
@@ -27,7 +27,7 @@ class Place(NamedTuple):
         """An autopilot reports 0°/0° until its first fix."""
         return abs(self.latitude) <= 90 and abs(self.longitude) <= 180 and any(self)
 
-    def metres_to(self, other: "Place") -> float:
+    def metres_to(self, other: "GlobalPosition") -> float:
         return _EARTH.inv(self.longitude, self.latitude, other.longitude, other.latitude)[2]
 
 
@@ -37,7 +37,7 @@ class Heartbeat(NamedTuple):
 
 
 class Gps(NamedTuple):
-    place: Place
+    place: GlobalPosition
     has_fix: bool
 
 
@@ -62,13 +62,13 @@ class Latest(Generic[T]):
 class Telemetry:
     def __init__(self) -> None:
         self.heartbeat: Latest[Heartbeat] = Latest()
-        self.estimate: Latest[Place] = Latest()  # the fused position, by which the autopilot steers
+        self.estimate: Latest[GlobalPosition] = Latest()  # the fused position, by which the autopilot steers
         self.gps: Latest[Gps] = Latest()
-        self.echo: Latest[Place] = Latest()  # the target in force, or else the loiter point
+        self.echo: Latest[GlobalPosition] = Latest()  # the target in force, or else the loiter point
         self.charge: Latest[float] = Latest()
         self._all: list[Latest] = [self.heartbeat, self.estimate, self.gps, self.echo, self.charge]
         self._elapsed = 0.0
-        self._wake: deque[tuple[float, Place]] = deque(maxlen=100)
+        self._wake: deque[tuple[float, GlobalPosition]] = deque(maxlen=100)
 
     def advance(self, elapsed: float) -> None:
         """Move the clock on, once the messages of a poll are in."""
@@ -85,12 +85,12 @@ class Telemetry:
             latest.new = False
 
     @property
-    def position(self) -> Place | None:
+    def position(self) -> GlobalPosition | None:
         """Where the autopilot believes it is, rightly or not."""
         place = self.estimate.value
         return place if place and place.known else None
 
-    def stopping_point(self, furthest: float) -> Place | None:
+    def stopping_point(self, furthest: float) -> GlobalPosition | None:
         """Where the boat would come to rest, straight ahead. Sent back to where it is, it would turn a circle."""
         if self.position is None or not self._wake or self._wake[0][0] == self._wake[-1][0]:
             return self.position
@@ -98,7 +98,7 @@ class Telemetry:
         course, _, metres = _EARTH.inv(before.longitude, before.latitude, here.longitude, here.latitude)
         ahead = min(stopping_distance(metres / (now - then)), furthest)
         longitude, latitude, _ = _EARTH.fwd(here.longitude, here.latitude, course, ahead)
-        return Place(latitude, longitude)
+        return GlobalPosition(latitude, longitude)
 
     def gps_agrees(self, tolerance: float) -> bool:
         """Whether the receiver backs the estimate, which moves on without it and is slow to jump back."""

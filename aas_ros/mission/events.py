@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Literal
 
 if TYPE_CHECKING:
     from aas_ros.mission.records import Record
-    from aas_ros.mission.thinking import Answer
+    from aas_ros.mission.route_planner import Answer
 
 
 @dataclass(frozen=True, slots=True)
@@ -100,13 +100,13 @@ class Fault:
 
 
 @dataclass(frozen=True, slots=True)
-class Thought:
-    """What a `Think` job returns."""
+class Computed:
+    """What a `Compute` job returns."""
 
     answer: "Answer"
 
 
-Event = Fix | Pose | Reading | Immersion | Battery | Control | GoalResult | Operator | Tick | Fault | Thought
+Event = Fix | Pose | Reading | Immersion | Battery | Control | GoalResult | Operator | Tick | Fault | Computed
 
 
 @dataclass(frozen=True, slots=True)
@@ -140,10 +140,10 @@ class Write:
 
 
 @dataclass(frozen=True, slots=True)
-class Think:
+class Compute:
     """Slow work. Run `job` on any thread and hand its result back. Only one is out at a time."""
 
-    job: Callable[[], Thought]
+    job: Callable[[], Computed]
 
 
-Command = Go | Halt | Write | Think
+Command = Go | Halt | Write | Compute

@@ -3,22 +3,22 @@
 from aas_ros.mission.clock import Clock
 from aas_ros.mission.events import Command, Go, Halt, Write
 from aas_ros.mission.geo import Frame
-from aas_ros.mission.ledger import Ledger
+from aas_ros.mission.history import History
 from aas_ros.mission.records import Decision, Record
 from aas_ros.mission.site import Point
 
 
 class Outbox:
-    """Whatever is written also goes into the ledger, and every order to a boat is written."""
+    """Whatever is written also goes into the history, and every order to a boat is written."""
 
-    def __init__(self, frame: Frame, ledger: Ledger, clock: Clock) -> None:
-        self.ledger, self.clock = ledger, clock
+    def __init__(self, frame: Frame, history: History, clock: Clock) -> None:
+        self.history, self.clock = history, clock
         self.commands: list[Command] = []
         self._frame = frame
         self._goal_id = 0
 
     def write(self, record: Record) -> None:
-        self.ledger.add(record)
+        self.history.add(record)
         self.commands.append(Write(record))
 
     def decide(self, boat: str, action: str, point: Point, reason: str = "") -> None:

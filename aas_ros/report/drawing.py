@@ -61,13 +61,13 @@ class Band(NamedTuple):
     path: str
 
 
-class Field(NamedTuple):
+class FieldMap(NamedTuple):
     bands: list[Band]
     limit: str  # the contour at the limit
     vague: str  # where the estimate is little better than a guess
 
 
-def estimated_field(outcome: Outcome, target: TargetOutcome, canvas: Canvas) -> Field | None:
+def estimated_field(outcome: Outcome, target: TargetOutcome, canvas: Canvas) -> FieldMap | None:
     """Filled contours of the posterior mean, one of whose edges lies at the limit."""
     model = target.search.fitted
     if model is None or not target.search.count:
@@ -96,7 +96,7 @@ def estimated_field(outcome: Outcome, target: TargetOutcome, canvas: Canvas) -> 
     contour = "".join(map(canvas.line, contours(mean).lines(limit)))
     spread = max(float(np.std(target.readings[:, 3])) if len(target.readings) else 0.0, 2 * float(std.min()))
     vague = np.sum(std[wet & shapely.contains_xy(outcome.lake, x, y)] > spread) > 0.01 * wet.sum()
-    return Field(bands, contour, filled(np.ma.minimum(std, 1e30), spread, np.inf) if vague else "")
+    return FieldMap(bands, contour, filled(np.ma.minimum(std, 1e30), spread, np.inf) if vague else "")
 
 
 class Chart(NamedTuple):

@@ -5,8 +5,8 @@ import sys
 from importlib import import_module
 
 from aas_ros.core.errors import InputError
-from aas_ros.ros.installation import require_ros
-from aas_ros.ros.interrupt import Interrupt
+from aas_ros.ros.launching.installation import require_ros
+from aas_ros.ros.launching.interrupt import Interrupt
 
 NODES = ("area_search_node", "sim_sensor_node", "sim_boat_node")
 
@@ -18,8 +18,8 @@ def main(argv: list[str]) -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # threads slow our small solves down
     try:
         require_ros()
-        from aas_ros.ros.arguments import read_arguments
-        from aas_ros.ros.running import run
+        from aas_ros.ros.launching.arguments import read_arguments
+        from aas_ros.ros.launching.running import run
 
         arguments = read_arguments(name, argv[1:])
         run(import_module(f"aas_ros.ros.{name}").NODE, arguments, interrupt)

@@ -10,20 +10,20 @@ from typing import Literal
 
 from std_srvs.srv import Trigger
 
-from aas_ros.io.runner import Runner
-from aas_ros.io.site import load_site
 from aas_ros.links.base import Link
 from aas_ros.mission import status as states
-from aas_ros.mission.events import Go, Halt, Operator, Thought, Tick
-from aas_ros.ros.arguments import Arguments
-from aas_ros.ros.display import Display
-from aas_ros.ros.health import Health
-from aas_ros.ros.inputs import Inputs
+from aas_ros.mission.events import Computed, Go, Halt, Operator, Tick
+from aas_ros.ros.inputs.boat_inputs import Inputs
+from aas_ros.ros.launching.arguments import Arguments
+from aas_ros.ros.launching.running import BaseNode
 from aas_ros.ros.links import open_link
-from aas_ros.ros.reports import Reports
-from aas_ros.ros.running import BaseNode
-from aas_ros.ros.simulation import CLOCK, Guard, Lockstep, simulated_world, time_step
+from aas_ros.ros.outputs.display import Display
+from aas_ros.ros.outputs.health import Health
+from aas_ros.ros.outputs.reports import Reports
+from aas_ros.ros.sim.wiring import CLOCK, Guard, Lockstep, simulated_world, time_step
 from aas_ros.ros.worker import Worker
+from aas_ros.runtime.loading import load_site
+from aas_ros.runtime.runner import Runner
 
 TICK_SECONDS = 0.1
 STATUS_SECONDS = 0.25
@@ -43,7 +43,7 @@ class AreaSearchNode(BaseNode):
         self.declare(settings)
         self._thinker = Worker(self, "think")
         send = self._lockstep.send if self._lockstep else self._send
-        self._runner = runner = Runner.open(settings, site, send, self._think, simulated=bool(world))
+        self._runner = runner = Runner.open(settings, site, send, self._compute, simulated=bool(world))
         self._inputs = Inputs(self, settings, runner.handle)
         self._health = Health(self, runner, self._inputs)
         self._display = Display(self, runner.mission)
@@ -97,18 +97,18 @@ class AreaSearchNode(BaseNode):
         mission = self._runner.mission
         if not self._lockstep or self._thinker.busy or mission.finished:
             return
-        if not mission.ledger.started:
+        if not mission.history.started:
             if not all(source.messages for source in self._inputs.sources):
                 self._lockstep.allow_next_tick(0.0)
                 return
             self._runner.handle(Operator(self.now(), "start"))
         self._lockstep.allow_next_tick(self._ticked)
 
-    def _think(self, job: Callable[[], Thought]) -> None:
-        self._thinker.submit(job, self._on_thought)
+    def _compute(self, job: Callable[[], Computed]) -> None:
+        self._thinker.submit(job, self._on_computed)
 
-    def _on_thought(self, thought: Thought) -> None:
-        self._runner.handle(thought)
+    def _on_computed(self, computed: Computed) -> None:
+        self._runner.handle(computed)
         self._tick()
 
     def _send(self, command: Go | Halt) -> None:

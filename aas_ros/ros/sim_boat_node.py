@@ -7,10 +7,10 @@ from nav_msgs.msg import Odometry
 from rosgraph_msgs.msg import Clock
 
 from aas_ros.core.errors import InputError
-from aas_ros.ros.arguments import Arguments
-from aas_ros.ros.running import BaseNode
-from aas_ros.ros.simulation import CLOCK, boat_node_name, simulated_world, time_step
-from aas_ros.ros.subscriptions import to_seconds
+from aas_ros.ros.inputs.subscriptions import to_seconds
+from aas_ros.ros.launching.arguments import Arguments
+from aas_ros.ros.launching.running import BaseNode
+from aas_ros.ros.sim.wiring import CLOCK, boat_node_name, simulated_world, time_step
 
 
 class SimBoatNode(BaseNode):

@@ -12,13 +12,13 @@ from visualization_msgs.msg import MarkerArray
 
 from aas_ros.msg import SimReading
 from aas_ros.report import palette
-from aas_ros.ros import markers
-from aas_ros.ros.arguments import Arguments
-from aas_ros.ros.messages import grid_message
-from aas_ros.ros.running import BaseNode, TargetPublisher
-from aas_ros.ros.shapes import Raster
-from aas_ros.ros.simulation import CLOCK, HANDLED, simulated_world, time_step
-from aas_ros.ros.subscriptions import to_seconds, to_stamp
+from aas_ros.ros.inputs.subscriptions import to_seconds, to_stamp
+from aas_ros.ros.launching.arguments import Arguments
+from aas_ros.ros.launching.running import BaseNode, TargetPublisher
+from aas_ros.ros.outputs import markers
+from aas_ros.ros.outputs.messages import grid_message
+from aas_ros.ros.outputs.shapes import Raster
+from aas_ros.ros.sim.wiring import CLOCK, HANDLED, simulated_world, time_step
 
 PATIENCE = 5.0  # real seconds for a boat to answer a tick, after which the clock goes on without it
 REPEAT = 0.2  # real seconds between repeats of an unanswered tick

@@ -7,8 +7,10 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from aas_ros.core.errors import InputError
+from aas_ros.settings.boat import BoatSettings
 from aas_ros.settings.parameter import Parameter
-from aas_ros.settings.schema import MAX_BOATS, BoatSettings, Settings, Target
+from aas_ros.settings.schema import MAX_BOATS, Settings
+from aas_ros.settings.target import Target
 
 T = TypeVar("T")
 

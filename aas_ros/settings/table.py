@@ -4,7 +4,8 @@ from collections import defaultdict
 
 from aas_ros.settings.flat import parameters
 from aas_ros.settings.parameter import Parameter
-from aas_ros.settings.schema import Settings, Target
+from aas_ros.settings.schema import Settings
+from aas_ros.settings.target import Target
 
 SECTIONS = {"": "Mission", "area": "Area", "<target>": "Each target", "boat": "Boat", "sim": "Simulation"}
 

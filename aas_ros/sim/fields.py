@@ -92,7 +92,7 @@ def measured_field(path: Path, centred: bool) -> tuple[Field, BaseGeometry]:
 
     If `centred`, the middle of the pixels becomes the origin, so UTM-sized coordinates do no harm.
     """
-    from aas_ros.io.tables import read_table
+    from aas_ros.io.tables.table import read_table
 
     table = read_table(path)
     columns = ("x", "y", "value") if table.has_header else (0, 1, 2)

@@ -7,11 +7,11 @@ from typing import NamedTuple
 import numpy as np
 from shapely.geometry.base import BaseGeometry
 
-from aas_ros.io.runner import Runner, Send
 from aas_ros.mission import status
 from aas_ros.mission.events import Control, Go, Halt, Operator, Pose, Reading, Tick
-from aas_ros.mission.machine import Mission
+from aas_ros.mission.mission import Mission
 from aas_ros.mission.outcome import Outcome, Score
+from aas_ros.runtime.runner import Runner, Send
 from aas_ros.settings import Settings, update
 from aas_ros.sim.fields import Field
 from aas_ros.sim.world import World

@@ -9,14 +9,15 @@ import shapely
 from shapely.geometry.base import BaseGeometry
 
 from aas_ros.core.errors import InputError
-from aas_ros.io.site import load_site
 from aas_ros.mission.geo import Frame
 from aas_ros.mission.outcome import Outcome, Score, TargetOutcome
 from aas_ros.mission.site import Point
+from aas_ros.runtime.loading import load_site
 from aas_ros.settings import Settings, Target, update
 from aas_ros.sim import lakes
+from aas_ros.sim.boat import SimBoat
 from aas_ros.sim.fields import Field, RegionMeans, measured_field, random_field
-from aas_ros.sim.models import SimBoat, SimSensor
+from aas_ros.sim.sensor import SimSensor
 
 DEMO_TARGET = {"targets": ["oxygen"], "oxygen.below": 5.0, "oxygen.unit": "mg/L"}
 DEMO_AREA = {"area.cell": 40.0, "boat.endurance_minutes": 40.0}

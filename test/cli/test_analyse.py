@@ -6,10 +6,10 @@ import pytest
 import shapely
 import yaml
 
-from aas_ros.io.analysis import read_earlier
 from aas_ros.io.mission_file import read_mission
-from aas_ros.io.site import earlier_records, load_site
 from aas_ros.mission.records import Sample
+from aas_ros.runtime.loading import earlier_records, load_site
+from aas_ros.survey.analysis import read_earlier
 from test.io.samples import FRAME, LAKE, aas, oxygen, refusal, regions, stamp, summary, survey, write
 from test.io.samples import write_geojson as geojson
 from test.io.samples import write_survey as write_table

@@ -7,9 +7,9 @@ import pytest
 import shapely
 from pymavlink import mavwp
 
-from aas_ros.io.areas import read_area
-from aas_ros.io.stations import shortest_round
+from aas_ros.io.areas.outlines import read_area
 from aas_ros.mission.geo import Frame
+from aas_ros.survey.stations import shortest_round
 from test.io.samples import FRAME, LAKE, aas, refusal, write, write_geojson, write_survey
 
 HORSESHOE = shapely.box(0, 0, 300, 300).difference(shapely.box(100, 80, 200, 300))

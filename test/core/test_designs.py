@@ -3,7 +3,7 @@ from itertools import combinations
 import numpy as np
 import pytest
 
-from aas_ros.core import designs
+from aas_ros.core.planning import designs
 from test.core.textbook import PAPER, correlation, paper_search, survey, waves
 
 NOISE = 0.05

@@ -3,8 +3,8 @@ import pytest
 from scipy import stats
 
 from aas_ros import AreaSearch, Model, Regions
-from aas_ros.core.evidence import Variants
-from aas_ros.core.learning import NUGGETS, last_fit, log_nugget_prior, thin
+from aas_ros.core.inference.learned.evidence import TrendsAndWarps
+from aas_ros.core.inference.learned.hyperparameters import NUGGETS, last_fit, log_nugget_prior, thin
 from test.core.textbook import correlation, paper_search, pixels, square_lattice, survey, waves
 
 
@@ -15,7 +15,7 @@ def true_means(search, field):
 def test_the_means_student_t_equals_brute_force_over_mean_and_variance():
     rng = np.random.default_rng(0)
     points, values = rng.uniform(0, 6, (10, 2)), rng.normal(5, 2, 10)
-    variants = Variants(Model("se", 1.5), values, np.zeros(10), 0.0, has_shore=False)
+    variants = TrendsAndWarps(Model("se", 1.5), values, np.zeros(10), 0.0, has_shore=False)
     gram = correlation("se", points, points, 1.5) + 0.05 * np.eye(10)
     columns = variants.columns(values, np.zeros(10), np.zeros(10))
     half_log_det = np.linalg.slogdet(gram)[1] / 2

@@ -3,10 +3,10 @@ import pytest
 from scipy import stats
 
 from aas_ros import AreaSearch, Model, Planner, Policy, Regions
-from aas_ros.core import scoring
-from aas_ros.core.lookahead import Beam, Goal
-from aas_ros.core.policies import POLICIES
-from aas_ros.core.rewards import FLAGGED, NewFlags, Progress
+from aas_ros.core.planning import tile_scores as scoring
+from aas_ros.core.planning.joint_reward import Beam, Objective
+from aas_ros.core.planning.policies.registry import POLICIES
+from aas_ros.core.planning.rewards import FLAGGED, NewFlags, SoftFlags
 from test.core.textbook import PAPER, condition, correlation, paper_search, pixels, square_lattice, survey, waves
 
 
@@ -30,7 +30,7 @@ def test_expected_reward_equals_monte_carlo(count):
 
 
 def test_progress_equals_monte_carlo():
-    reward, z, explained = Progress(threshold=1.3, softness=0.7, clear_weight=0.2), 0.4, 0.6
+    reward, z, explained = SoftFlags(threshold=1.3, softness=0.7, clear_weight=0.2), 0.4, 0.6
     later = (z + np.sqrt(explained) * np.random.default_rng(1).standard_normal(400_000)) / np.sqrt(1 - explained)
     worth = lambda z: stats.norm.cdf((z - 1.3) / 0.7) + 0.2 * stats.norm.cdf((-z - 1.3) / 0.7)  # noqa: E731
     assert reward(np.array(z), np.array(explained)) == pytest.approx(worth(later).mean() - worth(z), abs=2e-3)
@@ -39,7 +39,7 @@ def test_progress_equals_monte_carlo():
 def test_the_beam_adds_up_to_the_joint_reward_after_pending_readings():
     search = survey(paper_search(), waves(2), 6)
     pool, pending = np.random.default_rng(2).uniform(0, 6, (20, 2)), np.array([(1.0, 1.0), (4.0, 2.0)])
-    goal = Goal(search, NewFlags(search.threshold), np.where(search.flagged, FLAGGED, search.state.z))
+    goal = Objective(search, NewFlags(search.threshold), np.where(search.flagged, FLAGGED, search.state.z))
     beam, everywhere = Beam([goal], pool, pending), np.arange(20)[None]
     for site in (3, 11, 7):
         gain = beam.gains(everywhere)[0, site]

@@ -5,7 +5,7 @@ from scipy.sparse.csgraph import shortest_path
 from scipy.spatial.distance import cdist
 
 from aas_ros import AreaSearch, Boat, Model, Regions
-from aas_ros.core.roadmap import Roadmap
+from aas_ros.core.planning.roadmap import Roadmap
 from aas_ros.core.routes import Router, navigable
 from aas_ros.sim.lakes import random_lake
 from test.core.textbook import pixels, waves

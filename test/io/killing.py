@@ -2,20 +2,20 @@
 
 from dataclasses import replace
 
-from aas_ros.io.runner import Runner
 from aas_ros.mission.events import Operator, Tick
 from aas_ros.mission.site import Site
+from aas_ros.runtime.runner import Runner
 
 
 def play(settings, area, log_dir, recording, report):
     """Resume, then play what the log lacks. `report` gets the readings counted and, after resuming, the verdicts."""
     runner = Runner.open(replace(settings, log_dir=log_dir), Site(area, settings), send=lambda command: None)
-    times = runner.mission.ledger.readings("oxygen")[:, 0]
+    times = runner.mission.history.readings("oxygen")[:, 0]
     now = times[-1] if len(times) else 0.0
-    runner.handle(Tick(max(now, runner.mission.ledger.last_time)))
+    runner.handle(Tick(max(now, runner.mission.history.last_time)))
     report((runner.status().readings, runner.mission.verdicts["oxygen"]))
     runner.handle(Operator(now, "start"))
-    last_tick = runner.mission.ledger.last_time
+    last_tick = runner.mission.history.last_time
     for event in recording:
         if event.time > (last_tick if isinstance(event, Tick) else now):
             runner.handle(event)

@@ -8,7 +8,7 @@ import pytest
 import shapely
 
 from aas_ros import InputError
-from aas_ros.io.areas import read_area, read_regions
+from aas_ros.io.areas.outlines import read_area, read_regions
 from test.io.samples import FRAME, ISLAND, LAKE, write, write_geojson
 
 SHORE = shapely.Polygon(LAKE.exterior)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from aas_ros.core.errors import InputError
-from aas_ros.io.fields import FieldPath
+from aas_ros.io.message_fields import FieldPath
 
 SONDE = Message(
     name="exo",

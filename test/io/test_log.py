@@ -11,11 +11,11 @@ import shapely
 
 from aas_ros.core.errors import InputError
 from aas_ros.io.log import read_outcome, read_records
-from aas_ros.io.runner import Runner
 from aas_ros.mission.events import Go
 from aas_ros.mission.geo import Frame
 from aas_ros.mission.records import Sample
 from aas_ros.mission.site import Site
+from aas_ros.runtime.runner import Runner
 from aas_ros.settings import update, with_boats
 from aas_ros.sim.lakes import DATUM
 from aas_ros.sim.world import World
@@ -94,7 +94,7 @@ def test_resuming_keeps_home_and_the_budget(tmp_path):
     assert rig.wait(1).minutes_left == pytest.approx(3, abs=0.1)
     outcome = rig.started().finish()
     assert outcome.minutes < 4.7
-    assert math.dist(outcome.tracks["boat"][-1], old.mission.ledger.tracks["boat"].home) < 4.5
+    assert math.dist(outcome.tracks["boat"][-1], old.mission.history.tracks["boat"].home) < 4.5
 
 
 def test_a_finished_mission_is_never_overwritten_or_mixed_in(tmp_path):

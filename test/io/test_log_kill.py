@@ -6,10 +6,10 @@ import time
 import numpy as np
 
 from aas_ros.io.log import read_outcome
+from aas_ros.mission.estimator import new_search, tell
 from aas_ros.mission.events import Pose, Reading, Tick
-from aas_ros.mission.ledger import Ledger
+from aas_ros.mission.history import History
 from aas_ros.mission.records import Sample
-from aas_ros.mission.searches import new_search, tell
 from test.io.killing import play, play_until_killed
 from test.mission.rig import MODEL, Rig, settings
 
@@ -49,20 +49,20 @@ def test_every_counted_reading_survives_sigkill_and_the_verdicts_are_the_same(tm
     learned = settings({"oxygen.response_time": 5, "area.datum": [45, -93]} | dict.fromkeys(FIXED_MODEL))
     unbroken = play(learned, site.area, tmp_path / "unbroken", recording, lambda message: None)
     unbroken.close()
-    readings = unbroken.mission.ledger.readings("oxygen")
-    ledger = Ledger(learned.targets, unbroken.mission.ledger.segment_length)
+    readings = unbroken.mission.history.readings("oxygen")
+    history = History(learned.targets, unbroken.mission.history.segment_length)
     search = new_search(learned, learned.targets[0], site.regions, site.water)
 
     context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload(["aas_ros.io.runner"])
+    context.set_forkserver_preload(["aas_ros.runtime.runner"])
     rng, counted = np.random.default_rng(0), 0
     arguments = (learned, site.area, tmp_path / "killed", recording)
     for moment in np.sort(rng.choice(len(readings) - 20, KILLS, replace=False)):
         (found, verdicts), now_counted = run_and_kill(context, arguments, moment, rng.uniform(0, 5e-4))
         assert found >= counted
-        for when, x, y, value in readings[ledger.accepted : found].tolist():
-            ledger.add(Sample(when, "boat", "oxygen", x, y, value))
-        tell(search, ledger.take_segments()["oxygen"])
+        for when, x, y, value in readings[history.accepted : found].tolist():
+            history.add(Sample(when, "boat", "oxygen", x, y, value))
+        tell(search, history.take_segments()["oxygen"])
         np.testing.assert_array_equal(verdicts.verdicts, search.verdicts)
         np.testing.assert_allclose(verdicts.probability, search.probability, atol=1e-6)
         counted = now_counted

@@ -8,8 +8,8 @@ import pyproj
 import pytest
 
 from aas_ros import InputError
-from aas_ros.io.surveys import Hints, read_survey
-from aas_ros.io.tables import read_table
+from aas_ros.io.surveys import ReadOptions, read_survey
+from aas_ros.io.tables.table import read_table
 from test.io.samples import START, stamp, write
 
 ROWS = [(7.0 * i, round(46.2525 + i * 1e-4, 4), round(-89.5035 - i * 2e-4, 4), 8.125 + i) for i in range(6)]
@@ -107,22 +107,22 @@ def test_a_workbook_with_notes_titles_and_real_dates(tmp_path):
     book.save(tmp_path / "a.xlsx")
     with pytest.raises(InputError, match=r"'Data', 'Data Copy'.*--sheet"):
         read_survey(tmp_path / "a.xlsx", "oxygen")
-    assert_read(read_survey(tmp_path / "a.xlsx", "oxygen", Hints(sheet="data")))
+    assert_read(read_survey(tmp_path / "a.xlsx", "oxygen", ReadOptions(sheet="data")))
 
 
 def test_columns_by_number_without_a_header(tmp_path):
     path = write(tmp_path / "a.csv", lines()[1:])
     with pytest.raises(InputError, match="has no header"):
         read_survey(path, "4")
-    assert_read(read_survey(path, "last", Hints(time="1", latitude="2", longitude="3")))
+    assert_read(read_survey(path, "last", ReadOptions(time="1", latitude="2", longitude="3")))
 
 
 def test_projected_positions_and_both_in_one_column(tmp_path):
     utm = pyproj.Transformer.from_crs(4326, 32616).transform
     rows = lines(lambda t, a, b, v: "{},{},{},{}".format(stamp(t), *utm(a, b), v), "time,Easting,Northing,oxygen")
-    assert_read(read_survey(write(tmp_path / "a.csv", rows), "oxygen", Hints(crs="EPSG:32616")))
+    assert_read(read_survey(write(tmp_path / "a.csv", rows), "oxygen", ReadOptions(crs="EPSG:32616")))
     with pytest.raises(InputError, match=r"not in degrees.*--crs"):
-        read_survey(tmp_path / "a.csv", "oxygen", Hints(latitude="northing", longitude="easting"))
+        read_survey(tmp_path / "a.csv", "oxygen", ReadOptions(latitude="northing", longitude="easting"))
     rows = lines(lambda t, a, b, v: f'{stamp(t)},"{a}, {b}",{v}', "time,Lat/Lon,oxygen")
     assert_read(read_survey(write(tmp_path / "a.csv", rows), "oxygen"))
 
@@ -132,7 +132,10 @@ def test_an_ambiguous_date_is_never_guessed(tmp_path):
     with pytest.raises(InputError, match=r"line 2: '06/07/2024 15:00:00'.*--date-order"):
         read_survey(path, "oxygen")
     for order, days in (("mdy", -6), ("dmy", 23)):
-        assert read_survey(path, "oxygen", Hints(date_order=order)).clock.seconds[0] == START.timestamp() + days * 86400
+        assert (
+            read_survey(path, "oxygen", ReadOptions(date_order=order)).clock.seconds[0]
+            == START.timestamp() + days * 86400
+        )
     path = write(tmp_path / "a.csv", dated("06/07/2024,%H:%M:%S", "Date (MM/DD/YYYY),Time (HH:mm:ss)"))
     assert read_survey(path, "oxygen").clock.seconds[0] == START.timestamp() - 6 * 86400
 
@@ -140,9 +143,9 @@ def test_an_ambiguous_date_is_never_guessed(tmp_path):
 def test_a_named_zone_knows_summer_time(tmp_path):
     path = write(tmp_path / "a.csv", dated("%Y-%m-%d 11:%M:%S"))
     assert not read_survey(path, "oxygen").clock.zoned
-    assert_read(read_survey(path, "oxygen", Hints(timezone="america/new_york")))
+    assert_read(read_survey(path, "oxygen", ReadOptions(timezone="america/new_york")))
     with pytest.raises(InputError, match="'EST' is not a time zone"):
-        read_survey(path, "oxygen", Hints(timezone="EST"))
+        read_survey(path, "oxygen", ReadOptions(timezone="EST"))
 
 
 def test_times_of_day_run_on_past_midnight(tmp_path):
@@ -196,8 +199,8 @@ def test_conductivity_shows_the_sonde_in_air(tmp_path, unit, water, air):
     rows = lines(lambda t, a, b, v: f"{stamp(t)},{a},{b},{v},{water if t else air}", f"{HEADER},SpCond {unit}")
     path = write(tmp_path / "a.csv", rows)
     assert read_survey(path, "oxygen").wet.tolist() == [False] + 5 * [True]
-    assert read_survey(path, "oxygen", Hints(immersion="none")).wet.all()
-    assert read_survey(path, "oxygen", Hints(immersion="oxygen", immersion_above=10)).wet.sum() == 4
+    assert read_survey(path, "oxygen", ReadOptions(immersion="none")).wet.all()
+    assert read_survey(path, "oxygen", ReadOptions(immersion="oxygen", immersion_above=10)).wet.sum() == 4
 
 
 @pytest.mark.parametrize(
@@ -223,6 +226,6 @@ def test_what_cannot_be_read_is_named(tmp_path, rows, cause):
 
 
 def test_a_table_past_the_limit_is_refused(tmp_path, monkeypatch):
-    monkeypatch.setattr("aas_ros.io.tables.MAX_ROWS", 5)
+    monkeypatch.setattr("aas_ros.io.tables.table.MAX_ROWS", 5)
     with pytest.raises(InputError, match="more than 5 rows"):
         read_survey(write(tmp_path / "a.csv", lines()), "oxygen")

@@ -7,7 +7,7 @@ from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
 from aas_ros import InputError
 from aas_ros.io.bags import read_bag
-from aas_ros.io.surveys import Hints, read_survey
+from aas_ros.io.surveys import ReadOptions, read_survey
 from test.io.samples import START, stamp, write
 
 LOCAL = "%Y-%m-%d %H:%M:%S"
@@ -32,7 +32,7 @@ def sonde(path, times, hours):
 def test_readings_are_placed_between_fixes_but_not_in_gaps(tmp_path):
     track = gpx(tmp_path / "a.gpx", [*range(0, 101, 5), *range(300, 401, 5)])
     export = sonde(tmp_path / "a.csv", [-1, 2, 100, 200, 333, 401], hours=-4)
-    survey = read_survey(export, "oxygen", Hints(track=track, timezone="UTC-4"))
+    survey = read_survey(export, "oxygen", ReadOptions(track=track, timezone="UTC-4"))
     np.testing.assert_allclose(survey.latitude, latitude(np.array([np.nan, 2, 100, np.nan, 333, np.nan])), rtol=1e-12)
 
 
@@ -40,9 +40,9 @@ def test_readings_are_placed_between_fixes_but_not_in_gaps(tmp_path):
 def test_clocks_that_do_not_overlap_get_the_likely_zone(tmp_path, hours, zone):
     track, export = gpx(tmp_path / "a.gpx", range(0, 1500, 10)), sonde(tmp_path / "a.csv", range(-99, 1600, 7), hours)
     with pytest.raises(InputError, match=f"do not overlap.* {abs(hours):g} h ") as error:
-        read_survey(export, "oxygen", Hints(track=track))
+        read_survey(export, "oxygen", ReadOptions(track=track))
     assert str(error.value).endswith(f"--timezone {zone}")
-    survey = read_survey(export, "oxygen", Hints(track=track, timezone=zone))
+    survey = read_survey(export, "oxygen", ReadOptions(track=track, timezone=zone))
     assert np.nanmax(np.abs(survey.latitude - latitude(survey.value))) < 1e-9
 
 
@@ -50,22 +50,22 @@ def test_clocks_that_do_not_overlap_get_the_likely_zone(tmp_path, hours, zone):
 def test_a_zone_is_not_assumed_just_because_the_clocks_overlap(tmp_path, readings):
     track, export = gpx(tmp_path / "a.gpx", range(0, 10_800, 20)), sonde(tmp_path / "a.csv", readings, hours=1)
     with pytest.raises(InputError, match=r"several time zones.*--timezone"):
-        read_survey(export, "oxygen", Hints(track=track))
+        read_survey(export, "oxygen", ReadOptions(track=track))
 
 
 def test_a_doubtful_zone_gets_a_note_and_another_day_a_refusal(tmp_path):
     track, export = gpx(tmp_path / "a.gpx", range(0, 7200, 20)), sonde(tmp_path / "a.csv", range(0, 7200, 30), -4)
-    assert "1 h ahead" in read_survey(export, "oxygen", Hints(track=track, timezone="UTC-5")).notes[0]
+    assert "1 h ahead" in read_survey(export, "oxygen", ReadOptions(track=track, timezone="UTC-5")).notes[0]
     with pytest.raises(InputError, match="3 days apart"):
-        read_survey(sonde(export, range(0, 7200, 30), 72), "oxygen", Hints(track=track))
+        read_survey(sonde(export, range(0, 7200, 30), 72), "oxygen", ReadOptions(track=track))
 
 
 def test_a_table_as_the_track_with_a_clock_offset(tmp_path):
     track = write(tmp_path / "gps.csv", [f"{START.timestamp() + t},{latitude(t)},-89.5" for t in range(100)])
     export = sonde(tmp_path / "a.csv", range(10, 90), hours=-40 / 3600)
     with pytest.raises(InputError, match=r"no header.*--track-time"):
-        read_survey(export, "oxygen", Hints(track=track))
-    survey = read_survey(export, "oxygen", Hints("2", "3", track=track, track_time="1", clock_offset=40))
+        read_survey(export, "oxygen", ReadOptions(track=track))
+    survey = read_survey(export, "oxygen", ReadOptions("2", "3", track=track, track_time="1", clock_offset=40))
     np.testing.assert_allclose(survey.latitude, latitude(survey.value), rtol=1e-12)
 
 
@@ -92,7 +92,7 @@ def write_bag(path, storage=StoragePlugin.SQLITE3, fix_topics=("/gps/fix",)):
 
 @pytest.mark.parametrize("storage", [StoragePlugin.SQLITE3, StoragePlugin.MCAP])
 def test_a_bag_with_its_own_message_type(tmp_path, storage):
-    survey = read_bag(write_bag(tmp_path / "bag", storage), "exo:data:212", Hints(immersion="/boat/exo:data:223"))
+    survey = read_bag(write_bag(tmp_path / "bag", storage), "exo:data:212", ReadOptions(immersion="/boat/exo:data:223"))
     np.testing.assert_allclose(survey.value, np.arange(60) + 0.5)
     np.testing.assert_allclose(survey.latitude[:50], latitude(survey.value[:50]), rtol=1e-12)
     assert np.isnan(survey.latitude[50:]).all()
@@ -112,9 +112,9 @@ def test_a_bag_with_its_own_message_type(tmp_path, storage):
 )
 def test_what_a_bag_lacks_is_named(tmp_path, value, fix_topics, cause):
     with pytest.raises(InputError, match=cause):
-        read_bag(write_bag(tmp_path / "bag", fix_topics=fix_topics), value, Hints())
+        read_bag(write_bag(tmp_path / "bag", fix_topics=fix_topics), value, ReadOptions())
 
 
 def test_a_damaged_bag_is_named(tmp_path):
     with pytest.raises(InputError, match="cannot be read as a ROS 2 bag"):
-        read_bag(write(tmp_path / "a.db3", ["not a database"]), "exo", Hints())
+        read_bag(write(tmp_path / "a.db3", ["not a database"]), "exo", ReadOptions())

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from aas_ros.io.mission_file import read_mission
-from aas_ros.settings.schema import LINKS
+from aas_ros.settings.boat import LINKS
 
 
 @pytest.mark.parametrize("kind", LINKS)

@@ -3,7 +3,7 @@
 import pytest
 
 from aas_ros.mission.events import Control, Fix
-from aas_ros.settings.schema import LINKS
+from aas_ros.settings.boat import LINKS
 from test.links.rig import STEP
 
 pytestmark = pytest.mark.parametrize("kind", LINKS)

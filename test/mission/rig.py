@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import shapely
 
-from aas_ros.io.runner import Runner
 from aas_ros.mission.events import Fix, Go, Halt, Operator, Pose, Reading, Write
-from aas_ros.mission.machine import Mission
+from aas_ros.mission.mission import Mission
+from aas_ros.runtime.runner import Runner
 from aas_ros.settings import parse, update
 from aas_ros.sim.run import Simulation
 from aas_ros.sim.world import World
@@ -31,15 +31,15 @@ def settings(changes=None):
 class Rig(Simulation):
     """`tamper` maps each event of the simulation to the events that the mission gets.
 
-    With `think_seconds`, a Think's result comes back that much simulated time later.
+    With `compute_seconds`, a Compute's result comes back that much simulated time later.
     """
 
-    def __init__(self, changes=None, lake=POND, log_dir=None, think_seconds=None, world=None):
+    def __init__(self, changes=None, lake=POND, log_dir=None, compute_seconds=None, world=None):
         world = world or World(settings(changes), lake)
         self.tamper = lambda event: [event]
         self.obeys = True
         self.sent, self.records, self._jobs = [], [], []
-        submit = None if think_seconds is None else lambda job: self._jobs.append((self.time + think_seconds, job))
+        submit = None if compute_seconds is None else lambda job: self._jobs.append((self.time + compute_seconds, job))
 
         def make_runner(steer):
             def send(command):

@@ -3,8 +3,8 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from aas_ros.mission.cleaning import OFFLINE, SPIKE, STUCK, Cleaner
 from aas_ros.mission.records import Sample
+from aas_ros.mission.sensors.cleaning import OFFLINE, SPIKE, STUCK, Cleaner
 from aas_ros.settings import Target
 
 

@@ -12,11 +12,11 @@ from shapely import affinity
 
 from aas_ros.core.errors import InputError
 from aas_ros.io.log import read_outcome
-from aas_ros.mission import cleaning
 from aas_ros.mission.events import Control, Fix, GoalResult, Halt, Immersion, Pose, Reading, Tick
 from aas_ros.mission.geo import Frame
 from aas_ros.mission.records import Decision, Sample
-from aas_ros.mission.sensing import REPEATED
+from aas_ros.mission.sensors import cleaning
+from aas_ros.mission.sensors.streams import REPEATED
 from aas_ros.settings import parse, update
 from aas_ros.sim.fields import Field
 from aas_ros.sim.run import simulate
@@ -89,7 +89,7 @@ def test_bad_fixes_come_first():
     assert boat.rejected_positions == {"no fix": 2, "not a number": 2, "far from the lake": 1}
     home = rig.position
     rig.started()
-    assert rig.mission.ledger.tracks["boat"].home == pytest.approx(home, abs=1e-3)
+    assert rig.mission.history.tracks["boat"].home == pytest.approx(home, abs=1e-3)
     assert (rig.site.frame.latitude, rig.site.frame.longitude) == (45, -93)
 
 
@@ -224,7 +224,7 @@ def test_boat_drifts_off_the_sampling_point():
     goal = rig.goals[-1]
     rig.place(goal.x, goal.y + 9)
     rig.until(lambda: rig.status.state == "searching")
-    readings = rig.mission.ledger.readings("oxygen")
+    readings = rig.mission.history.readings("oxygen")
     assert len(readings) >= 9
     np.testing.assert_allclose(readings[:, 1:3] - (goal.x, goal.y + 9), 0, atol=1e-3)
 

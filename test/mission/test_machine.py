@@ -7,12 +7,12 @@ import pytest
 import shapely
 
 from aas_ros.core.errors import InputError
-from aas_ros.mission.events import Battery, Control, Fault, GoalResult, Pose, Reading, Thought
+from aas_ros.mission.boat.controller import BETWEEN_STOPS
+from aas_ros.mission.events import Battery, Computed, Control, Fault, GoalResult, Pose, Reading
 from aas_ros.mission.geo import Frame
-from aas_ros.mission.machine import Mission
+from aas_ros.mission.mission import Mission
 from aas_ros.mission.records import Change, Cut, Sample
-from aas_ros.mission.thinking import Answer
-from aas_ros.mission.vessel import BETWEEN_STOPS
+from aas_ros.mission.route_planner import Answer
 from aas_ros.settings import with_boats
 from aas_ros.sim.fields import Field
 from aas_ros.sim.lakes import DATUM
@@ -61,7 +61,7 @@ def test_stop_halts_and_is_final():
 
 
 def test_a_plan_made_before_a_pause_is_not_sent_after_it():
-    rig = Rig(think_seconds=5)
+    rig = Rig(compute_seconds=5)
     rig.start()
     rig.wait(7)
     rig.operator("pause")
@@ -81,7 +81,7 @@ def test_fault_holds_until_the_operator_starts_again():
 
 def test_a_failed_search_halts_the_boat():
     rig = Rig().started()
-    rig.feed(Thought(Answer({}, [], error=MemoryError())))
+    rig.feed(Computed(Answer({}, [], error=MemoryError())))
     assert (rig.status.state, rig.status.reason) == ("fault", "the search failed: MemoryError()")
     assert rig.sent[-1] not in rig.goals
 
@@ -153,19 +153,19 @@ def test_readings_are_placed_by_their_own_time():
     late = rig.tamper
     rig.tamper = lambda e: [replace(e, time=e.time - 0.75)] if isinstance(e, Reading) else late(e)
     rig.wait(20)
-    time, x, y, _ = rig.mission.ledger.readings("oxygen").T
+    time, x, y, _ = rig.mission.history.readings("oxygen").T
     np.testing.assert_allclose(time % 1, 0.25)
     np.testing.assert_allclose([x, y], [20 + time, 20 + time / 2], atol=1e-3)
 
 
-@pytest.mark.parametrize("think_seconds", [None, 4])
-def test_the_boat_keeps_moving_under_way(think_seconds):
-    rig = Rig(think_seconds=think_seconds).started(100)
+@pytest.mark.parametrize("compute_seconds", [None, 4])
+def test_the_boat_keeps_moving_under_way(compute_seconds):
+    rig = Rig(compute_seconds=compute_seconds).started(100)
     waiting = 0
     for _ in range(500):
         rig.step()
         waiting += rig.boat.goal is None
-    assert waiting <= (10 if think_seconds else 2)
+    assert waiting <= (10 if compute_seconds else 2)
 
 
 def test_legs_are_short_and_on_the_planned_water():
@@ -256,7 +256,7 @@ def test_a_lone_gps_glitch_moves_neither_the_track_nor_the_goal():
     goals = len(rig.goals)
     rig.tamper = lambda e: [replace(e, x=e.x + 400) if isinstance(e, Pose) and e.time == 13 else e]
     assert rig.wait(5).boats[0].rejected_positions == {"a sudden jump": 1}
-    assert rig.mission.ledger.tracks["boat"].distance < 16
+    assert rig.mission.history.tracks["boat"].distance < 16
     assert (len(rig.goals), rig.status.rejected) == (goals, {})
 
 

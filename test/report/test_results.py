@@ -9,12 +9,12 @@ import shapely
 from matplotlib.image import imread
 
 from aas_ros import AreaSearch, Regions
-from aas_ros.io.areas import read_regions
-from aas_ros.io.runner import Runner
+from aas_ros.io.areas.outlines import read_regions
 from aas_ros.mission.outcome import Outcome, TargetOutcome
 from aas_ros.report import palette
 from aas_ros.report.findings import Source
 from aas_ros.report.results import answer, write_results
+from aas_ros.runtime.runner import Runner
 from aas_ros.settings import Settings, update
 from aas_ros.sim.run import Simulation
 from aas_ros.sim.world import World, for_simulation

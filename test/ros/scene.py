@@ -8,7 +8,7 @@ from test.ros.harness import LATCHED  # isort: split
 from aas_ros.msg import SearchStatus
 from diagnostic_msgs.msg import DiagnosticArray
 
-from aas_ros.ros.stand_in import StandInBoat, write_mission
+from aas_ros.ros.sim.stand_in import StandInBoat, write_mission
 from aas_ros.settings import parse
 from aas_ros.sim.world import World
 

@@ -8,8 +8,8 @@ import pytest
 
 from aas_ros.core.errors import InputError
 from aas_ros.io.mission_file import read_mission
-from aas_ros.ros.arguments import read_arguments
-from aas_ros.ros.description import describe_nodes
+from aas_ros.ros.launching.arguments import read_arguments
+from aas_ros.ros.launching.description import describe_nodes
 
 MISSION = """/**:
   ros__parameters:

@@ -6,7 +6,7 @@ import pytest
 import shapely
 
 from aas_ros.mission.status import BoatStatus
-from aas_ros.ros import dockside
+from aas_ros.ros.check import findings as dockside
 from aas_ros.settings import BoatSettings, Settings, Target
 from aas_ros.sim.world import World
 

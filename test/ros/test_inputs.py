@@ -12,9 +12,9 @@ from sensor_msgs.msg import BatteryState, Joy, NavSatFix, Temperature
 from std_msgs.msg import Bool, Float32, String
 
 from aas_ros.mission.events import Battery, Immersion, Pose, Reading
-from aas_ros.ros.inputs import Inputs
-from aas_ros.ros.running import BaseNode
-from aas_ros.ros.subscriptions import to_stamp
+from aas_ros.ros.inputs.boat_inputs import Inputs
+from aas_ros.ros.inputs.subscriptions import to_stamp
+from aas_ros.ros.launching.running import BaseNode
 from aas_ros.settings import parse
 
 

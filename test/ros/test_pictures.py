@@ -11,9 +11,9 @@ from visualization_msgs.msg import Marker
 import test.ros.harness  # noqa: F401  # isort: split
 from aas_ros import Regions
 from aas_ros.mission.status import BoatStatus
-from aas_ros.ros import shapes
-from aas_ros.ros.markers import Chart, numbered
-from aas_ros.ros.viewer import fitted_config
+from aas_ros.ros.launching.viewer import fitted_config
+from aas_ros.ros.outputs import shapes
+from aas_ros.ros.outputs.markers import LakeMarkers, numbered
 from aas_ros.settings import Target
 from test.ros.scene import Scene
 
@@ -47,7 +47,7 @@ def test_each_pixel_belongs_to_the_region_under_it():
 def test_markers_obey_rviz_and_fill_exactly_the_flagged_regions(readings):
     regions, rng = Regions.grid(LAKE, 50), np.random.default_rng(0)
     verdicts = rng.choice(["flagged", "undecided"], len(regions))
-    chart, rows = Chart("map", LAKE, regions, shapely.box(20, 20, 30, 30)), rng.uniform(0, 90, (readings, 3))
+    chart, rows = LakeMarkers("map", LAKE, regions, shapely.box(20, 20, 30, 30)), rng.uniform(0, 90, (readings, 3))
     boat = BoatStatus("boat", "searching", "", (5.0, 5.0), None, [(5.0, 5.0)], 1, 1, [], {})
     markers = chart.verdicts(Target("oxygen", below=5), verdicts)
     markers = numbered([*markers, *chart.readings(rows), *chart.boat(boat, rows[:, :2])])

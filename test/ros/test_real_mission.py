@@ -17,7 +17,7 @@ from sensor_msgs.msg import BatteryState, NavSatFix, NavSatStatus
 from std_msgs.msg import Float32
 
 from aas_ros.io.log import read_outcome
-from aas_ros.ros.subscriptions import to_stamp
+from aas_ros.ros.inputs.subscriptions import to_stamp
 from test.ros.scene import POND, Scene, outline_of, value_at
 
 

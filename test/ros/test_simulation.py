@@ -18,8 +18,8 @@ from visualization_msgs.msg import MarkerArray
 
 from aas_ros.io.log import read_records
 from aas_ros.mission.records import Sample
-from aas_ros.ros.description import describe_nodes
-from aas_ros.ros.simulation import DISCOVERY_SECONDS
+from aas_ros.ros.launching.description import describe_nodes
+from aas_ros.ros.sim.wiring import DISCOVERY_SECONDS
 from test.ros.scene import Scene, outline_of, value_at
 
 

@@ -7,8 +7,9 @@ from scipy.stats import skew
 
 from aas_ros.core.errors import InputError
 from aas_ros.settings import Target
+from aas_ros.sim.boat import SimBoat
 from aas_ros.sim.fields import Field, RegionMeans, measured_field, random_field
-from aas_ros.sim.models import SimBoat, SimSensor
+from aas_ros.sim.sensor import SimSensor
 
 SQUARE = shapely.box(0, 0, 1000, 1000)
 

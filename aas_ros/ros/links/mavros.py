@@ -10,7 +10,7 @@ from rclpy.qos import qos_profile_sensor_data
 from sensor_msgs.msg import BatteryState, NavSatFix, NavSatStatus
 
 from aas_ros.links.guided import BATTERY_STATUS, GuidedLink
-from aas_ros.links.telemetry import Gps, Heartbeat, Place
+from aas_ros.links.telemetry import GlobalPosition, Gps, Heartbeat
 from aas_ros.settings import BoatSettings
 
 
@@ -62,7 +62,7 @@ class MavrosLink(GuidedLink):
             return f"no MAVROS listens on {self._targets.topic_name}"
         return ""
 
-    def _transmit(self, target: Place) -> None:
+    def _transmit(self, target: GlobalPosition) -> None:
         message = GeoPoseStamped()  # Rover ignores the altitude, and the heading of a position target
         message.header.stamp = self._node.get_clock().now().to_msg()
         message.pose.position.latitude, message.pose.position.longitude = map(float, target)
@@ -75,5 +75,5 @@ class MavrosLink(GuidedLink):
         self._requests[message_id] = self._intervals.call_async(request)
 
 
-def _place(message: Any) -> Place:
-    return Place(message.latitude, message.longitude)
+def _place(message: Any) -> GlobalPosition:
+    return GlobalPosition(message.latitude, message.longitude)

@@ -30,7 +30,7 @@ MAP_TOLERANCE = 5.0  # metres between Nav2's position and ours, for a boat at re
 
 
 @dataclass
-class Order:
+class Nav2Goal:
     go: Go
     uuid: bytes = b""  # of the last attempt
     attempts: int = 0
@@ -58,7 +58,7 @@ class Nav2Link(Link):
         self._servers = Peers()
         self._statuses: dict[bytes, int] = {}
         self._statuses_are_new = False
-        self._order: Order | None = None
+        self._order: Nav2Goal | None = None
         self._on_mission = False
         self._cancels = 0  # rounds of cancelling that have not yet had their effect
         self._cancelled_at = -math.inf
@@ -66,7 +66,7 @@ class Nav2Link(Link):
 
     def send(self, go: Go) -> None:
         if self._ours and not self._listen_only:
-            self._order, self._on_mission = Order(go), True
+            self._order, self._on_mission = Nav2Goal(go), True
             self._follow_order(self._order)
 
     def halt(self, halt: Halt) -> None:
@@ -123,7 +123,7 @@ class Nav2Link(Link):
             if gap > MAP_TOLERANCE + self.boat.speed * self.boat.position_timeout:
                 self._fail(f"Nav2 places the boat {gap:.0f} m from where we do: area.datum must be its map's origin")
 
-    def _follow_order(self, order: Order) -> None:
+    def _follow_order(self, order: Nav2Goal) -> None:
         status = self._statuses.get(order.uuid)
         if status == GoalStatus.STATUS_SUCCEEDED:
             self._finish(order, "reached")
@@ -138,12 +138,12 @@ class Nav2Link(Link):
             else:
                 self._finish(order, "ignored")
 
-    def _attempt(self, order: Order) -> None:
+    def _attempt(self, order: Nav2Goal) -> None:
         order.uuid, order.attempts, order.sent_at = MARK + os.urandom(12), order.attempts + 1, self._elapsed
-        goal = NavigateToPose.Goal(pose=pose_of(order.go, self._frame, self._node))
+        goal = NavigateToPose.Objective(pose=pose_of(order.go, self._frame, self._node))
         self._client.send_goal_async(goal, self._take_feedback, UUID(uuid=list(order.uuid)))
 
-    def _finish(self, order: Order, result: Result) -> None:
+    def _finish(self, order: Nav2Goal, result: Result) -> None:
         self._order = None
         self._report_result(order.go, result)
 

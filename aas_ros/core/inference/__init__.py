@@ -1,0 +1,1 @@
+"""From observations to each region's posterior and verdict."""

@@ -1,0 +1,1 @@
+"""The posterior where the model is learned from the observations."""

@@ -1,0 +1,131 @@
+"""Turn a policy's choice into safe legs, within the time that is left."""
+
+import math
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+import shapely
+
+from aas_ros.core.arrays import Array, as_points
+from aas_ros.core.errors import InputError
+from aas_ros.core.inference.verdicts import Assessment
+from aas_ros.core.planning.boat import Boat
+from aas_ros.core.planning.candidates import MAX_CANDIDATES, default_candidates
+from aas_ros.core.planning.policies.area import Auto
+from aas_ros.core.planning.policies.base import Policy
+from aas_ros.core.planning.policies.registry import make_policy
+from aas_ros.core.planning.roadmap import Roadmap
+from aas_ros.core.planning.situation import Choice, Situation, Voyage
+from aas_ros.core.routes import Router
+
+
+class Plan(NamedTuple):
+    waypoints: Array  # (k, d) ends of straight legs on the water; the last is the goal
+    readings: Array  # (m, d) where it expects to read, lookahead included
+    reward: float
+
+
+class Planner:
+    """Chooses places for one or more searches of the same regions, which share each reading.
+
+    `water` is where a boat may go, by default the union of the regions. `lake` is the wider water, shore margin
+    included, through which a boat outside `water` is led back in.
+    """
+
+    def __init__(
+        self,
+        searches: Sequence[Assessment],
+        *,
+        boat: Boat | None = None,
+        water: shapely.Geometry | None = None,
+        lake: shapely.Geometry | None = None,
+        policy: str | Policy = "auto",
+        candidates: Any = None,
+        seed: int | None = 0,
+    ) -> None:
+        if not searches or any(search.regions is not searches[0].regions for search in searches):
+            raise InputError("a planner needs one or more searches, all of the same Regions")
+        self.searches, self.regions, self.boat = list(searches), searches[0].regions, boat
+        if (boat is not None or water is not None) and self.regions.dimension != 2:
+            raise InputError("a boat and its water need regions on a map (two dimensions)")
+        self.policy, self._pilot = make_policy(policy), Auto()
+        self._water, self._lake, self._rng = water, lake, np.random.default_rng(seed)
+        if candidates is not None:
+            self.candidates = as_points("candidates", candidates, self.regions.dimension)
+            if boat is not None or water is not None:
+                self.candidates = self.candidates[self.router.contains(self.candidates)]
+            if not 0 < len(self.candidates) <= MAX_CANDIDATES:
+                raise InputError(f"give 1 to {MAX_CANDIDATES:,} candidates on the water, not {len(self.candidates):,}")
+
+    @cached_property
+    def router(self) -> Router:
+        return Router(self.regions.water if self._water is None else self._water, self._lake)
+
+    @cached_property
+    def candidates(self) -> Array:
+        regions, scales = self.regions, []
+        for model in (search.model for search in self.searches):
+            known = model.length_scale is not None
+            scales.append(min(model.lengths(regions.dimension) / regions.proportions) if known else regions.resolution)
+        under_way = self.boat is not None and self.boat.under_way
+        spacing = min(*scales, 2 * regions.size) / (2.5 if under_way else 3)
+        return default_candidates(regions, spacing, self.router if regions.dimension == 2 else None)
+
+    @cached_property
+    def roadmap(self) -> Roadmap:
+        return Roadmap(self.router, self.candidates)
+
+    def batch(self, count: int) -> Array:
+        """`count` points to read together, whatever the travel."""
+        return self._choose(
+            Situation(self.searches, self.candidates, None, self.candidates[:0], self._rng, count=count)
+        ).points.copy()
+
+    def plan(
+        self,
+        position: Any = None,
+        pending: Any = (),
+        avoid: shapely.Geometry | None = None,
+        home: Any = None,
+        seconds: float = math.inf,
+    ) -> Plan | None:
+        """The way to the next goal, or None if none can be reached and still leave time to get `home`.
+
+        `pending` are places about to be read, by this boat or others. No goal lies in `avoid`.
+        """
+        candidates = self.candidates
+        pending = as_points("pending", pending, self.regions.dimension) if len(pending) else candidates[:0]
+        allowed = None if avoid is None else ~shapely.intersects_xy(avoid, *candidates.T[:2])
+        voyage = None if self.boat is None else self._voyage(self.boat, position, home, seconds)
+        if voyage is not None:
+            in_time = np.isfinite(voyage.travel) & (voyage.travel + voyage.boat.dwell <= voyage.deadline)
+            if voyage.boat.under_way and (onward := in_time & (voyage.travel > 1e-3)).any():
+                in_time = onward  # standing still reads nothing new
+            allowed = in_time if allowed is None else allowed & in_time
+        if allowed is not None and not allowed.any():
+            return None
+        choice = self._choose(Situation(self.searches, candidates, allowed, pending, self._rng, voyage))
+        waypoints = choice.points.copy() if voyage is None else self.router.route(voyage.position, choice.points[0])
+        if waypoints is None:
+            return None
+        return Plan(waypoints, choice.points if choice.later is None else choice.later, choice.reward)
+
+    def _choose(self, situation: Situation) -> Choice:
+        waiting = self.policy.needs_model and any(search.in_pilot for search in self.searches)
+        return (self._pilot if waiting else self.policy).choose(situation)
+
+    def _voyage(self, boat: Boat, position: Any, home: Any, seconds: float) -> Voyage:
+        position = _one_point("position", position)
+        deadline = np.full(len(self.candidates), float(seconds))
+        if home is not None and math.isfinite(seconds):
+            deadline -= self.roadmap.distances(_one_point("home", home)) / boat.speed
+        return Voyage(boat, self.roadmap, position, self.roadmap.distances(position) / boat.speed, deadline)
+
+
+def _one_point(name: str, point: Any) -> Array:
+    points = as_points(name, point, 2)
+    if len(points) != 1:
+        raise InputError(f"{name} must be one point (x, y), not {len(points)}")
+    return points[0]

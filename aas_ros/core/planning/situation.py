@@ -1,0 +1,42 @@
+"""What a policy chooses from."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from aas_ros.core.arrays import Array
+from aas_ros.core.inference.verdicts import Assessment
+from aas_ros.core.planning.boat import Boat
+from aas_ros.core.planning.roadmap import Roadmap
+
+
+class Voyage(NamedTuple):
+    """Where a boat is and how far it may go. Arrays have one entry a candidate."""
+
+    boat: Boat
+    roadmap: Roadmap
+    position: Array
+    travel: Array  # seconds to get there
+    deadline: Array  # seconds by which it must leave there, to be home in time
+
+
+@dataclass
+class Situation:
+    searches: Sequence[Assessment]  # one a target; they share each reading's place
+    candidates: Array
+    allowed: Array | None  # which candidates may be the goal; None: all
+    pending: Array  # places about to be read
+    rng: np.random.Generator
+    voyage: Voyage | None = None  # None: travel is free
+    count: int = 1  # points wanted at once
+
+    def masked(self, scores: Array) -> Array:
+        return scores if self.allowed is None else np.where(self.allowed, scores, -np.inf)
+
+
+class Choice(NamedTuple):
+    points: Array  # to read, in order; the first is the goal
+    reward: float = 0.0
+    later: Array | None = None  # where it expects to read on the way and afterwards

@@ -1,0 +1,1 @@
+"""Outlines and regions from users' files."""

@@ -1,0 +1,1 @@
+"""Tables as sondes and spreadsheets save them."""

@@ -1,0 +1,1 @@
+"""One boat: its state, its legs and its budget."""

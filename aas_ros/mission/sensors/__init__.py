@@ -1,0 +1,1 @@
+"""Positions and raw readings: where each was taken, and which to believe."""

@@ -1,0 +1,1 @@
+"""`aas check`: is the boat ready?"""

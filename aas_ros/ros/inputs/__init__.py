@@ -1,0 +1,1 @@
+"""From topics to the mission's events."""

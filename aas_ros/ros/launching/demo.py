@@ -1,0 +1,81 @@
+"""Run the simulated nodes as real processes, and follow them to the end."""
+
+import os
+import signal
+import subprocess
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from aas_ros.core.errors import InputError
+from aas_ros.mission import status as states
+from aas_ros.msg import SearchStatus
+from aas_ros.ros.launching.description import NodeDescription
+from aas_ros.ros.launching.interrupt import Interrupt
+from aas_ros.ros.launching.running import LATCHED, BaseNode, ros_context, spin_until
+
+PATIENCE = 10.0  # seconds for a node to end before it is killed
+
+
+class Child:
+    """A node's process. What it prints goes to a file, to be shown if it fails."""
+
+    def __init__(self, description: NodeDescription, output: Path) -> None:
+        self.description, self._output = description, output
+        options = ["--no-report", "--parent", str(os.getpid()), *description.arguments]
+        command = [sys.executable, "-m", "aas_ros.ros", description.executable, *options]
+        scratch = {"TMPDIR": str(output.parent), "ROS_LOG_DIR": str(output.parent)}
+        with output.open("w") as file:
+            self.process = subprocess.Popen(
+                command, stdin=subprocess.DEVNULL, stdout=file, stderr=file, env={**os.environ, **scratch}
+            )
+
+    def last_words(self) -> str:
+        lines = [line for line in self._output.read_text().splitlines() if not line.startswith("[INFO]")]
+        return "\n".join(lines[-30:]) or f"{self.description.executable} ended with status {self.process.returncode}"
+
+
+@contextmanager
+def started(nodes: list[NodeDescription], scratch: Path) -> Iterator[list[Child]]:
+    children: list[Child] = []
+    try:
+        for number, node in enumerate(nodes):
+            children.append(Child(node, scratch / f"node{number}.txt"))
+        yield children
+    finally:
+        for child in children:
+            child.process.send_signal(signal.SIGINT)
+        for child in children:
+            try:
+                child.process.wait(PATIENCE)
+            except subprocess.TimeoutExpired:
+                child.process.kill()
+
+
+def run_demo(nodes: list[NodeDescription], scratch: Path, show: Callable[[SearchStatus], None]) -> Path:
+    """Return the finished mission's log, which lies in `scratch`. Ctrl-C raises KeyboardInterrupt."""
+    os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
+    interrupt, latest = Interrupt(), SearchStatus()
+
+    def on_status(status: SearchStatus) -> None:
+        nonlocal latest
+        if Path(status.log_file).is_relative_to(scratch):  # and so not another search's
+            latest = status
+            show(status)
+
+    def done() -> bool:
+        if interrupt.requested:
+            raise KeyboardInterrupt
+        for child in children:
+            if child.description.essential and child.process.poll() is not None:
+                raise InputError(child.last_words())
+        if latest.state == states.FAULT:
+            raise InputError(f"the search stopped with a fault: {latest.reason}")
+        return latest.state == states.FINISHED
+
+    with started(nodes, scratch) as children, ros_context([]):
+        node = BaseNode("aas_demo")
+        node.create_subscription(SearchStatus, "area_search_node/status", on_status, LATCHED)
+        spin_until(node, done)
+    return Path(latest.log_file)

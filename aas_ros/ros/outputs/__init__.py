@@ -1,0 +1,1 @@
+"""From the mission's state to topics and files."""

@@ -1,0 +1,67 @@
+"""Publish the status and the diagnostics, and log each change of state."""
+
+import time
+from dataclasses import replace
+
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
+from std_msgs.msg import Header
+
+from aas_ros.mission import status as states
+from aas_ros.mission.status import Status
+from aas_ros.msg import SearchStatus
+from aas_ros.ros.inputs.boat_inputs import Inputs
+from aas_ros.ros.launching.running import LATCHED, BaseNode
+from aas_ros.ros.outputs.messages import diagnostic, status_message
+from aas_ros.runtime.runner import Runner
+
+OK, WARN, ERROR = DiagnosticStatus.OK, DiagnosticStatus.WARN, DiagnosticStatus.ERROR
+LEVELS = {states.FAULT: ERROR, states.HOLDING: WARN, states.SUSPENDED: WARN}
+DIAGNOSTICS_SECONDS = 1.0
+
+
+class Health:
+    def __init__(self, node: BaseNode, runner: Runner, inputs: Inputs) -> None:
+        self._node, self._runner, self._inputs = node, runner, inputs
+        self._status = node.create_publisher(SearchStatus, "~/status", LATCHED)
+        self._diagnostics = node.create_publisher(DiagnosticArray, "/diagnostics", 10)
+        self._logged = ""
+        self._diagnosed = 0.0
+
+    def publish(self, status: Status) -> None:
+        mission = self._runner.mission
+        header = Header(stamp=self._node.get_clock().now().to_msg(), frame_id=mission.settings.map_frame)
+        if status.state != states.FINISHED:  # the mission knows that data is missing; the inputs know why
+            causes = [f"{source.topic}: {source.problem}" for source in self._inputs.sources if source.problem]
+            status = replace(status, reason="; ".join(filter(None, [status.reason, *causes])))
+        message = status_message(header, status, mission.verdicts)
+        message.metres = float(sum(track.distance for track in mission.history.tracks.values()))
+        message.log_file = str(self._runner.log.path) if self._runner.log else ""
+        self._status.publish(message)
+        if (line := _describe(status.state, status.reason)) != self._logged:
+            self._logged = line
+            self._node.get_logger().info(line)
+        if time.monotonic() - self._diagnosed >= DIAGNOSTICS_SECONDS:
+            self._diagnosed = time.monotonic()
+            self._diagnostics.publish(DiagnosticArray(header=header, status=self._diagnose(status)))
+
+    def _diagnose(self, status: Status) -> list[DiagnosticStatus]:
+        node = self._node.get_fully_qualified_name().lstrip("/")
+        counts = {"accepted": status.readings, **{f"rejected: {why}": n for why, n in status.rejected.items()}}
+        level = LEVELS.get(status.state, OK)
+        entries = [diagnostic(f"{node}: mission", level, _describe(status.state, status.reason), counts)]
+        for boat in status.boats:
+            level = LEVELS.get(boat.state, WARN if boat.troubles else OK)
+            text = _describe(boat.state, "; ".join(dict.fromkeys(filter(None, [boat.reason, *boat.troubles]))))
+            rejected = {f"positions rejected: {why}": n for why, n in boat.rejected_positions.items()}
+            entries.append(diagnostic(f"{node}: {boat.name}", level, text, rejected))
+        for source in self._inputs.sources:
+            trouble = source.trouble()
+            level = ERROR if trouble else WARN if source.foreign_clock else OK
+            text = f"{source.topic}: {trouble or source.clock_note or 'ok'}"
+            values = {"topic": source.topic, "messages": source.messages}
+            entries.append(diagnostic(f"{node}: {source.boat} {source.role}", level, text, values))
+        return entries
+
+
+def _describe(state: str, reason: str) -> str:
+    return f"{state}: {reason}" if reason else state

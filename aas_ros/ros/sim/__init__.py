@@ -1,0 +1,1 @@
+"""The wiring of simulated nodes, and stand-ins for a boat."""

@@ -1,0 +1,1 @@
+"""Runs a mission: loads its files, keeps its log and carries out its commands."""

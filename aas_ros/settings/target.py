@@ -1,0 +1,59 @@
+"""The parameters of one measured quantity: its limit, its probe and its model."""
+
+# ruff: noqa: RUF009  (every default is immutable)
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from aas_ros.settings.parameter import declare
+
+
+@dataclass(frozen=True)
+class ModelSettings:
+    """The arguments of `aas_ros.Model`."""
+
+    kernel: str | None = declare(
+        str, None, "Unset: learned", choices=("matern12", "matern32", "matern52", "se", "cauchy")
+    )
+    length_scale: float | None = declare(float, None, "Unset: learned", "m", low=0, strict=True)
+    std: float | None = declare(float, None, "Spread of the field. Unset: learned", low=0, strict=True)
+    noise_std: float | None = declare(float, None, "Noise of one stop or track segment. Unset: learned", low=0)
+    mean: float | None = declare(float, None, "Level of the field. Unset: learned")
+    aspect: float | None = declare(float, None, "Length scale along over across. Unset: learned", low=0, strict=True)
+    angle: float | None = declare(float, None, "Long axis, anticlockwise from east. Unset: learned", "degrees")
+
+
+@dataclass(frozen=True)
+class Target:
+    """One measured quantity and its limit."""
+
+    name: str
+    above: float | None = declare(float, None, "Flag regions whose mean is above this. Give this or `below`")
+    below: float | None = declare(float, None, "Flag regions whose mean is below this")
+    unit: str = declare(str, "", "Unit of the readings and of the limit")
+    topic: str = declare(str, "", "Sensor topic, of any message type. Unset: `sensors/<target>`", wiring=True)
+    field: str = declare(str, "data", "Path of the number in the message, such as `data` or `values[2]`", wiring=True)
+    code: int | None = declare(int, None, "Where `field` is an array: the code of the wanted entry", wiring=True)
+    code_field: str = declare(str, "parameters", "Path of the array of codes", wiring=True)
+    timeout: float = declare(
+        float, 10.0, "The boat holds after this long without a usable reading", "s", low=0, strict=True, wiring=True
+    )
+    response_time: float = declare(float, 0.0, "Time constant of the probe (T63; T90 / 2.3)", "s", low=0, high=600)
+    accuracy: float = declare(float, 0.0, "Standard deviation of an offset shared by all readings", low=0)
+    drift: float = declare(float, 0.0, "Standard deviation of the probe's drift in an hour", low=0)
+    valid_range: tuple[float, float] | None = declare(tuple, None, "`[lowest, highest]` believable reading")
+    saturation: float | None = declare(float, None, 'Top of the sensor\'s range. Readings there count as "at least"')
+    spike_steps: float = declare(
+        float, 8.0, "A lone reading this many usual steps from both neighbours is a spike. 0: no test", low=0
+    )
+    stuck_seconds: float = declare(float, 120.0, "A value unchanged this long is stuck. 0: no test", "s", low=0)
+    zero_is_offline: bool = declare(bool, True, "Reject exactly 0.0 unless the readings faded to it")
+    earlier_file: Path | None = declare(Path, None, "An earlier survey or mission log to start from", wiring=True)
+    earlier_column: str | None = declare(str, None, "Its column of readings. Unset: the target's name", wiring=True)
+    model: ModelSettings = ModelSettings()
+
+    @property
+    def limit(self) -> float:
+        limit = self.below if self.above is None else self.above
+        assert limit is not None
+        return limit

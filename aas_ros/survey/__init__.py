@@ -1,0 +1,1 @@
+"""A recorded survey, turned into the mission's records."""
