@@ -73,7 +73,7 @@ def _under_way(field: Field, seed: int) -> Assessment:
         "area": {"cell": CELL},
         "boat": {"endurance_minutes": MINUTES_UNDER_WAY},
     }
-    return simulate(parse(mission), seed, LAKE, {"value": field}).targets[0].search
+    return simulate(parse(mission), seed, LAKE, {"value": field}).targets[0].estimate  # type: ignore[return-value]
 
 
 def _figures(label: str, surveys: list[Trial]) -> list[Figure]:

@@ -30,7 +30,7 @@ def command(readings: Path, out: Path, overwrite: bool, **options: Any) -> None:
     """
     protect_inputs(out, readings, *options.values())
     check_out(out, overwrite)
-    _, _, outcome, survey = study(readings, options, with_progress=True)
+    _, _, outcome, survey, _ = study(readings, options)
 
     from aas_ros.report.exports import readings_csv
     from aas_ros.report.findings import Source

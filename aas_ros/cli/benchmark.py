@@ -4,11 +4,13 @@ from pathlib import Path
 
 import click
 
-NAMES = ("paper", "reliability", "lakes", "boat", "fleet", "speed", "endurance", "files", "stream")
+from aas_ros.benchmarks import names
+
+NAMES = names()
 
 
 @click.command(
-    epilog="\b\nExamples:\n  aas benchmark paper --out results/paper\n"
+    epilog=f"The names are {', '.join(NAMES)}.\n\n\b\nExamples:\n  aas benchmark paper --out results/paper\n"
     "  aas benchmark boat lakes --runs 20 --data ~/field-data --out results/quick"
 )
 @click.argument("names", nargs=-1, type=click.Choice(NAMES), metavar="[NAME]...")
@@ -23,7 +25,7 @@ NAMES = ("paper", "reliability", "lakes", "boat", "fleet", "speed", "endurance",
 def command(names: tuple[str, ...], out: Path, runs: int | None, seed: int, data: Path | None) -> None:
     """Reproduce the published figures.
 
-    NAME is paper, reliability, lakes, boat, fleet, speed, endurance, files or stream. With none, all of them run.
+    With no name, all of them run.
     """
     from aas_ros.benchmarks.common import Options, run_all
 

@@ -24,9 +24,10 @@ def command(readings: Path, **options: Any) -> None:
       aas fit june.csv --value "ODO mg/L" --name oxygen --response-time 25
       aas fit ~/surveys/north_bay
     """
-    for target in study(readings, options, needs_limit=False).outcome.targets:
-        model = target.search.fitted
-        if model is None or target.search.in_pilot:
+    known = study(readings, options, needs_limit=False)
+    for target, search in zip(known.outcome.targets, known.estimator.searches, strict=True):
+        model = search.fitted
+        if model is None or search.in_pilot:
             raise InputError(f"{readings} has {target.name} readings from too few places to learn a model")
         section = re.sub(r"[^A-Za-z0-9_]+", "_", target.name).strip("_")
         settings = {name: getattr(model, name) for name in ("length_scale", "aspect", "angle", "noise_std")}

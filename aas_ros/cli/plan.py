@@ -72,9 +72,9 @@ def command(
     protect_inputs(out, *options.values())
     check_out(out, overwrite)
     known = study(readings, options, needs_limit=design is None) if readings else _nothing_known(options)
-    settings, site, outcome, _ = known
+    settings, site, outcome, _, estimator = known
     origin = _start(start, known)
-    searches = [target.search for target in outcome.targets]
+    searches = estimator.searches
     tour = plan_round(site, searches, count, design or (None if readings else "a"), origin, settings.area.approach)
 
     route, speed, length = tour.waypoints(site, hold), settings.boats[0].speed, path_length(tour.points)
@@ -98,14 +98,15 @@ def command(
 
 
 def _nothing_known(options: dict[str, Any]) -> Study:
-    from aas_ros.mission.estimator import new_search
+    from aas_ros.mission.estimator import Estimator
     from aas_ros.mission.history import History
+    from aas_ros.mission.summary import summarise
     from aas_ros.runtime.loading import load_site
 
     settings = read_settings(options, needs_limit=False)
     site = load_site(settings)
-    searches = {target.name: new_search(settings, target, site.regions) for target in settings.targets}
-    return Study(settings, site, History(settings.targets, site.cell).outcome(site, searches, simulated=False), None)
+    estimator = Estimator(settings, site)
+    return Study(settings, site, summarise(History.new(settings, site), site, estimator, False), None, estimator)
 
 
 def _start(text: str | None, known: Study) -> np.ndarray | None:

@@ -14,6 +14,7 @@ from aas_ros.core.errors import InputError
 
 if TYPE_CHECKING:
     from aas_ros.io.surveys import Survey
+    from aas_ros.mission.estimator import Estimator
     from aas_ros.mission.outcome import Outcome
     from aas_ros.mission.site import Site
     from aas_ros.settings import Settings
@@ -79,6 +80,7 @@ class Study(NamedTuple):
     site: Site
     outcome: Outcome
     survey: Survey | None  # None for a mission log
+    estimator: Estimator
 
 
 def survey_options(command: F) -> F:
@@ -94,12 +96,12 @@ def protect_inputs(out: Path, *inputs: Any) -> None:
             raise InputError(f"the results would replace {path}; choose another --out")
 
 
-def study(path: Path, options: dict[str, Any], needs_limit: bool = True, with_progress: bool = False) -> Study:
+def study(path: Path, options: dict[str, Any], needs_limit: bool = True) -> Study:
     """Read a table, a bag or a mission log, and judge it."""
     import numpy as np
 
     from aas_ros.io.log import is_log
-    from aas_ros.survey.analysis import STAGES, analyse
+    from aas_ros.survey.analysis import analyse
 
     if is_log(path):
         return _study_log(path, options)
@@ -112,10 +114,10 @@ def study(path: Path, options: dict[str, Any], needs_limit: bool = True, with_pr
         target = replace(target, above=float(np.nanmedian(survey.value)))
     settings = replace(settings, targets=(target,))
     site = _site(survey, settings)
-    outcome = analyse(survey, settings, site, STAGES if with_progress else 1)
+    outcome, estimator = analyse(survey, settings, site)
     for note in survey.notes:
         click.echo(f"Note: {note}", err=True)
-    return Study(settings, site, outcome, survey)
+    return Study(settings, site, outcome, survey, estimator)
 
 
 def read_settings(options: dict[str, Any], needs_limit: bool) -> Settings:
@@ -197,10 +199,15 @@ def _channel(topic: str, field: str, code: int | None) -> str:
 
 
 def _study_log(path: Path, options: dict[str, Any]) -> Study:
-    from aas_ros.io.log import read_outcome, read_records
+    from aas_ros.io.log import replay
+    from aas_ros.mission.estimator import Estimator
     from aas_ros.mission.site import Site
+    from aas_ros.mission.summary import summarise
 
     if given := [name for name, value in options.items() if value is not None and value is not False]:
         raise InputError(f"{path} is a mission log with settings of its own; leave out --{given[0].replace('_', '-')}")
-    header = read_records(path)[0]
-    return Study(header.settings, Site(header.area, header.settings), read_outcome(path), None)
+    header, history = replay(path)
+    history.cut_all()
+    site = Site(header.area, header.settings)
+    estimator = Estimator(header.settings, site)
+    return Study(header.settings, site, summarise(history, site, estimator, header.simulated), None, estimator)

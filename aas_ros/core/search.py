@@ -13,7 +13,6 @@ from aas_ros.core.inference.verdicts import Assessment
 from aas_ros.core.planning import designs
 from aas_ros.core.planning.boat import Boat
 from aas_ros.core.planning.planner import Planner
-from aas_ros.core.planning.policies.area import Auto
 from aas_ros.core.planning.policies.base import Policy
 from aas_ros.core.regions import Regions
 
@@ -64,7 +63,7 @@ class AreaSearch(Assessment):
         plan = self.planner.plan(position)
         if plan is None:
             raise InputError("no candidate can be reached by water from the boat's position")
-        return self._one_reading_on(position, plan.waypoints[0])
+        return plan.waypoints[0]
 
     def design(self, count: int, criterion: str = "mi") -> Array:
         """`count` stations among the candidates that best map the whole field, whatever the limit."""
@@ -78,16 +77,6 @@ class AreaSearch(Assessment):
         else:
             covariance, noise = posterior.predict(pool, joint=True)[1], (posterior.fitted.noise_std or 0.0) ** 2
         return pool[designs.select(covariance, noise, count, criterion)]
-
-    def _one_reading_on(self, position: Any, waypoint: Array) -> Array:
-        """Under way, `auto` ends a leg just past the next reading, so that the following one is planned with it."""
-        planner, boat = self.planner, self.planner.boat
-        if boat is None or boat.reading_interval is None or not isinstance(planner.policy, Auto):
-            return waypoint
-        reach = max(1.03 * boat.speed * boat.reading_interval, 0.6 * planner.roadmap.spacing)
-        leg = waypoint - np.ravel(position)
-        length = float(np.linalg.norm(leg))
-        return waypoint if length <= reach else waypoint - leg * (1 - reach / length)
 
 
 def _checked_count(count: Any) -> int:

@@ -1,4 +1,4 @@
-"""Merge a stream of readings into short track segments.
+"""Merge a stream of readings into short track segments, and say which water a slow probe's reading comes from.
 
 Readings a second apart are not independent. A segment closes only when the boat has moved on, so cost grows
 with the distance covered, and a boat at rest never becomes certain by repetition.
@@ -10,96 +10,92 @@ from typing import NamedTuple
 
 import numpy as np
 
+from aas_ros.core.arrays import Array
+from aas_ros.core.errors import number
 from aas_ros.core.inference.averages import Footprint
+from aas_ros.core.inference.probe import TRAIL_SEGMENTS, Probe, Trail
 from aas_ros.core.regions import Regions
 
-MOST_SEGMENTS = 1_500  # in a survey of the expected length
-MEMORY = 6.0  # response times after which a probe has forgotten all but 0.25%
-LONGEST_GAP = 120.0  # seconds without a reading that end a segment
+MOST_SEGMENTS = 1_500  # in a survey of the expected length; the model's cost grows with the cube of this
+SEGMENTS_PER_REGION = 3  # along its side
+LONGEST_GAP = 120.0  # seconds without a reading that end a segment, and after which a probe has settled
 
 
 class Segment(NamedTuple):
+    """One observation for `AreaSearch.tell`."""
+
     footprint: Footprint
     value: float
     time: float
     at_least: bool  # some of it was read at the sensor's upper limit
 
 
-class _Stretch(NamedTuple):
+def segment_length(regions: Regions, distance: float) -> float:
+    """Metres per segment, for a survey that covers `distance` metres in all."""
+    return max(regions.resolution / SEGMENTS_PER_REGION, distance / MOST_SEGMENTS if math.isfinite(distance) else 0.0)
+
+
+class Span(NamedTuple):
+    """When a closed segment was read."""
+
     start: float
     end: float
-    centre: tuple[float, float]
+    continued: bool  # the next segment follows it without a break
 
 
-def segment_length(regions: Regions, distance: float) -> float:
-    """Metres a segment, for a survey that covers `distance` metres in all."""
-    return max(regions.resolution / 3, distance / MOST_SEGMENTS if math.isfinite(distance) else 0.0)
+class Splitter:
+    """The one rule for where a stream's segments end."""
+
+    def __init__(self, length: float) -> None:
+        self.length = length
+        self.origin: tuple[float, float] | None = None  # of the open segment
+        self.start = self.latest = 0.0  # the times of its first and last readings
+
+    def add(self, time: float, x: float, y: float) -> Span | None:
+        """Take the time and place of a reading. Return the segment before it, if the boat has left that behind."""
+        closed = None
+        if self.origin:
+            away, gap = math.hypot(x - self.origin[0], y - self.origin[1]), time - self.latest
+            if away >= self.length or gap < 0 or (gap > LONGEST_GAP and away >= self.length / 2):
+                continued = 0 <= gap <= LONGEST_GAP
+                closed, self.origin = Span(self.start, time if continued else self.latest, continued), None
+        if not self.origin:
+            self.origin, self.start = (x, y), time
+        self.latest = time
+        return closed
+
+    def cut(self) -> Span | None:
+        """Close the open segment, if there is one."""
+        closed, self.origin = Span(self.start, self.latest, False) if self.origin else None, None
+        return closed
 
 
 class Segmenter:
-    """Turns one sensor's stream into segments of `length` metres.
+    """Turns one sensor's stream into segments of `length` metres, for a probe whose lag is known."""
 
-    A probe with time constant τ = `response_time` reads ∫ f(x(t − s)) exp(−s/τ) / τ ds. So a segment's footprint is
-    its own centre and those of the segments before it, each weighted by what the probe still holds of it.
-    """
-
-    def __init__(self, length: float, response_time: float = 0.0) -> None:
-        self.length, self.response_time = length, response_time
-        self._history: deque[_Stretch] = deque(maxlen=32)
-        self._count = 0
-        self._origin = (0.0, 0.0)
-        self._first_time = self._last_time = self._time = self._x = self._y = self._value = 0.0
-        self._at_least = False
-
-    def lingering(self, seconds: float) -> tuple[float, float] | None:
-        """Where the open segment began, if it has been open for longer than `seconds`."""
-        return self._origin if self._count and self._last_time - self._first_time > seconds else None
+    def __init__(self, length: float, response_time: float = 0.0, delay: float = 0.0) -> None:
+        self._splitter = Splitter(number("length", length, above=0))
+        self._probe = Probe(number("response_time", response_time, at_least=0), number("delay", delay, at_least=0))
+        self._open: list[tuple[float, ...]] = []
+        self._trail: deque[Array] = deque(maxlen=TRAIL_SEGMENTS)  # each segment's start and centre
 
     def add(self, time: float, x: float, y: float, value: float, at_least: bool = False) -> Segment | None:
         """Take one reading. Return the segment before it, if the boat has now left that behind."""
-        closed = None
-        if self._count:
-            away = math.hypot(x - self._origin[0], y - self._origin[1])
-            gap = time - self._last_time
-            if away >= self.length or gap < 0 or (gap > LONGEST_GAP and away >= self.length / 2):
-                closed = self._close(time if 0 <= gap <= self.response_time else self._last_time)
-        if not self._count:
-            self._origin, self._first_time = (x, y), time
-            self._time = self._x = self._y = self._value = 0.0
-            self._at_least = False
-        self._count += 1
-        self._last_time = time
-        self._time += time - self._first_time
-        self._x += x - self._origin[0]
-        self._y += y - self._origin[1]
-        self._value += value
-        self._at_least |= at_least
+        reading = number("time", time), number("x", x), number("y", y), number("value", value), at_least
+        closed = self._close(self._splitter.add(*reading[:3]))
+        self._open.append(reading)
         return closed
 
     def flush(self) -> Segment | None:
         """Close the open segment, as at the end of a stop. What follows is taken as read by a settled probe."""
-        segment = self._close(self._last_time) if self._count else None
-        self._history.clear()
-        return segment
+        return self._close(self._splitter.cut())
 
-    def _close(self, end: float) -> Segment:
-        count, self._count = self._count, 0
-        centre = (self._origin[0] + self._x / count, self._origin[1] + self._y / count)
-        history, horizon = self._history, self._first_time - MEMORY * self.response_time
-        if history and history[-1].end > self._first_time:  # the clock went back
-            history.clear()
-        while history and history[0].end <= horizon:
-            history.popleft()
-        history.append(_Stretch(self._first_time, end, centre))
-        footprint = Footprint(np.array([stretch.centre for stretch in history]), self._weights())
-        return Segment(footprint, self._value / count, self._first_time + self._time / count, self._at_least)
-
-    def _weights(self) -> np.ndarray:
-        """The share of the newest segment's mean reading that comes from each stretch; the oldest takes the tail."""
-        newest = self._history[-1]
-        if len(self._history) == 1:
-            return np.ones(1)
-        duration = max(newest.end - newest.start, 1e-9) / self.response_time
-        starts = np.array([stretch.start for stretch in self._history])[1:]
-        from_before = -math.expm1(-duration) / duration * np.exp((starts - newest.start) / self.response_time)
-        return np.diff(from_before, prepend=0.0, append=1.0)
+    def _close(self, span: Span | None) -> Segment | None:
+        if span is None:
+            return None
+        (time, x, y, value, at_least), self._open = np.mean(self._open, axis=0).tolist(), []
+        self._trail.append(np.array([span.start, x, y]))
+        behind = np.array(self._trail)
+        if not span.continued:
+            self._trail.clear()
+        return Segment(Trail(behind[:, 1:], behind[:, 0], span.end).footprint(self._probe), value, time, at_least > 0)

@@ -8,12 +8,13 @@ from typing import BinaryIO
 
 from aas_ros.core.errors import InputError
 from aas_ros.io.log_format import FORMAT, Header, decode, encode
-from aas_ros.mission.estimator import new_search, tell
+from aas_ros.mission.estimator import Estimator
 from aas_ros.mission.geo import Frame
 from aas_ros.mission.history import History
 from aas_ros.mission.outcome import Outcome
 from aas_ros.mission.records import Record
 from aas_ros.mission.site import Site
+from aas_ros.mission.summary import summarise
 from aas_ros.settings import parameters
 
 PATTERN = "mission-[0-9][0-9][0-9][0-9].jsonl"
@@ -113,10 +114,7 @@ def read_outcome(path: Path | str) -> Outcome:
     header, history = replay(Path(path))
     settings, site = header.settings, Site(header.area, header.settings)
     history.cut_all()
-    searches = {target.name: new_search(settings, target, site.regions, site.water) for target in settings.targets}
-    for target, segments in history.take_segments().items():
-        tell(searches[target], segments)
-    return history.outcome(site, searches, header.simulated)
+    return summarise(history, site, Estimator(settings, site), header.simulated)
 
 
 def _take(lock: BinaryIO, folder: Path) -> None:

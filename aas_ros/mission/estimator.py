@@ -1,46 +1,89 @@
-"""From settings to the core's objects."""
+"""Readings in, verdicts out. The node, `aas simulate`, `aas report` and `aas analyse` all use this."""
 
-from collections.abc import Iterable
-from dataclasses import asdict
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
 
-from shapely.geometry.base import BaseGeometry
+import numpy as np
 
 from aas_ros.core.inference.model import Model
-from aas_ros.core.planning.boat import Boat
-from aas_ros.core.regions import Regions
+from aas_ros.core.inference.probe import Probe
 from aas_ros.core.search import AreaSearch
-from aas_ros.core.track import Segment, segment_length
+from aas_ros.core.track import segment_length
+from aas_ros.mission.segments import Segments
+from aas_ros.mission.sensors.recording import Readings, Recording
+from aas_ros.mission.sensors.screening import screen
+from aas_ros.mission.site import Site
 from aas_ros.settings import Settings, Target
 
 
-def new_search(settings: Settings, target: Target, regions: Regions, water: BaseGeometry | None = None) -> AreaSearch:
-    return AreaSearch(
-        regions,
-        above=target.above,
-        below=target.below,
-        confidence=settings.confidence,
-        model=Model(**asdict(target.model)),
-        seed=settings.seed,
-        water=water,
-        accuracy=target.accuracy,
-        drift=target.drift,
-    )
+@dataclass(frozen=True)
+class Verdicts:
+    """One target's results. Each array has one entry per region."""
+
+    mean: np.ndarray
+    std: np.ndarray
+    probability: np.ndarray
+    verdicts: np.ndarray  # "flagged", "clear" or "undecided"
+    rejected: dict[str, int]  # how many usable readings the screening rejected, by reason
 
 
-def tell(search: AreaSearch, segments: Iterable[Segment]) -> None:
-    for segment in segments:
-        search.tell(segment.footprint, segment.value, time=segment.time, at_least=segment.at_least)
+class TargetEstimator:
+    """Keeps one target's search in step with its readings."""
+
+    def __init__(self, settings: Settings, target: Target, site: Site) -> None:
+        self.target, self._site = target, site
+        self.search = AreaSearch(
+            site.regions,
+            above=target.above,
+            below=target.below,
+            confidence=settings.confidence,
+            model=Model(**asdict(target.model)),
+            seed=settings.seed,
+            accuracy=target.offset_std,
+            drift=target.drift,
+        )
+        self.readings = Recording(site.cell).readings()
+        self.screening = screen(self.readings, target, site)
+        self.notes: tuple[str, ...] = ()  # what was assumed or learned, as sentences for the report
+        self._told = np.empty((0, 5))
+
+    @property
+    def sources(self) -> np.ndarray:
+        """(n, 2): the water that each of `readings` comes from, once the probe's lag is allowed for."""
+        return self.readings.points
+
+    def update(self, readings: Readings) -> Verdicts:
+        """Catch up with all the `readings` so far. The result depends on them alone, not on earlier calls."""
+        try:
+            self._tell(readings)
+            search = self.search
+            rejected = {reason: int(mask.sum()) for reason, mask in self.screening.rejected.items() if mask.any()}
+            return Verdicts(search.mean.copy(), search.std, search.probability, search.verdicts, rejected)
+        except BaseException:  # the model may be half updated, so the next call builds it again
+            self.search.forget()
+            raise
+
+    def _tell(self, readings: Readings) -> None:
+        search, probe = self.search, Probe(self.target.response_time or 0.0, self.target.delay or 0.0)
+        self.readings, self.screening = readings, screen(readings, self.target, self._site)
+        segments = Segments(readings, self.screening, segment_length(search.regions, 0), probe.lag)
+        if not np.array_equal(self._told[: search.count], segments.table[: search.count], equal_nan=True):
+            search.forget()  # later readings have changed what is believed of earlier ones
+        self._told = segments.table
+        for trail, value, time, at_least in map(segments.observation, range(search.count, len(segments.table))):
+            search.tell(trail.footprint(probe), value, None if np.isnan(time) else time, at_least)
 
 
-def planned_segment_length(settings: Settings, regions: Regions) -> float:
-    """Metres of track merged into one reading, given how far the boats can go."""
-    ranges = [(boat.speed * 60 * boat.endurance_minutes, boat.endurance_metres) for boat in settings.boats]
-    return float(segment_length(regions, sum(min(by_time, metres or by_time) for by_time, metres in ranges)))
+class Estimator:
+    """The estimators of all of a mission's targets."""
 
+    def __init__(self, settings: Settings, site: Site) -> None:
+        self.targets = {target.name: TargetEstimator(settings, target, site) for target in settings.targets}
 
-def planned_boat(settings: Settings, segment_metres: float) -> Boat:
-    """The boat that the planner prices goals for."""
-    speed = settings.boats[0].speed
-    if settings.under_way:
-        return Boat(speed, reading_interval=segment_metres / speed)
-    return Boat(speed, dwell=settings.settling + settings.sample_seconds)
+    @property
+    def searches(self) -> list[AreaSearch]:
+        return [target.search for target in self.targets.values()]
+
+    def update(self, readings: Mapping[str, Readings]) -> dict[str, Verdicts]:
+        """Take `History.snapshot()`, and give the verdicts by target."""
+        return {name: target.update(readings[name]) for name, target in self.targets.items()}

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
 if TYPE_CHECKING:
+    from aas_ros.mission.jobs import Answer
     from aas_ros.mission.records import Record
-    from aas_ros.mission.route_planner import Answer
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,20 +5,20 @@ from collections import Counter
 
 import numpy as np
 
-from aas_ros.core.errors import InputError
 from aas_ros.mission import events, status
 from aas_ros.mission.boat.controller import BoatController
 from aas_ros.mission.boat.leg_follower import SafeWater
 from aas_ros.mission.clock import Clock
-from aas_ros.mission.estimator import planned_segment_length
+from aas_ros.mission.estimator import Verdicts
 from aas_ros.mission.history import History
+from aas_ros.mission.jobs import Answer, Jobs
 from aas_ros.mission.outbox import Outbox
 from aas_ros.mission.outcome import Outcome
 from aas_ros.mission.records import Change, Cut, Tally
 from aas_ros.mission.requests import make_request
-from aas_ros.mission.route_planner import Answer, Thinker, Verdicts
 from aas_ros.mission.site import Site
 from aas_ros.mission.status import BoatStatus, Status
+from aas_ros.mission.summary import summarise
 from aas_ros.settings import Settings
 
 RUNNING = "running"
@@ -26,22 +26,16 @@ FAR_METRES = 2000.0  # a position this far beyond the lake's bounds is a glitch
 LOST_SECONDS = 30.0  # without a position, before the rest of a fleet may finish without a boat
 
 
-def new_history(settings: Settings, site: Site) -> History:
-    if not settings.targets:
-        raise InputError("targets must list what to measure, such as [oxygen]")
-    return History(settings.targets, planned_segment_length(settings, site.regions), settings.under_way)
-
-
 class Mission:
     """Directs one boat or several. Given the `history` of an unfinished mission, it resumes that one."""
 
     def __init__(self, settings: Settings, site: Site, history: History | None = None) -> None:
         self.settings, self.site = settings, site
-        self.history = history or new_history(settings, site)
+        self.history = history or History.new(settings, site)
         self.verdicts: dict[str, Verdicts] = {}  # by target; a new dict after each update
         self.unreachable: list[int] = []
         self.error: Exception | None = None  # of the last Compute that failed
-        self._thinker = Thinker(settings, site, self.history.segment_length)
+        self._jobs = Jobs(settings, site, self.history.segment_length)
         self._clock = Clock(self.history.last_time)
         self._out = Outbox(site.frame, self.history, self._clock)
         safe_water = SafeWater(site)
@@ -49,7 +43,7 @@ class Mission:
         self._phase = status.WAITING
         self._reason = "resumed from the log; waiting for start" if self.history.started else "waiting for start"
         self._computing = False
-        self._computed_once = False
+        self._segments_seen = -1  # by the last job
         reach = FAR_METRES + settings.area.approach
         self._bounds = (np.array(site.lake.bounds) + reach * np.array([-1, -1, 1, 1])).tolist()
 
@@ -91,7 +85,7 @@ class Mission:
             state,
             reason,
             self.history.accepted,
-            dict(sum(self.history.rejected.values(), Counter())),
+            dict(sum((Counter(each.rejected) for each in self.verdicts.values()), self.history.refused)),
             minutes=self.minutes,
             minutes_left=max(boat.minutes_left for boat in boats),
             metres_left=max(boat.metres_left for boat in boats),
@@ -104,9 +98,9 @@ class Mission:
     def minutes(self) -> float:
         return max(controller.budget.used for controller in self._fleet.values()) / 60
 
-    def outcome(self, simulated: bool = False) -> Outcome:
+    def outcome(self, simulated: bool = False, detailed: bool = True) -> Outcome:
         """It shares the mission's searches, so take it only while no Compute is out, as when finished."""
-        return self.history.outcome(self.site, self._thinker.searches, simulated)
+        return summarise(self.history, self.site, self._jobs.estimator, simulated, detailed)
 
     @property
     def _recording(self) -> bool:
@@ -234,18 +228,16 @@ class Mission:
         wanting = [
             (v.wanted_since, index) for index, v in enumerate(fleet) if v.wanted_since is not None and v.track.home
         ]
-        if not wanting and not self.history.has_segments and self._computed_once:
+        if not wanting and self.history.segment_count == self._segments_seen:
             self._phase = status.FINISHED if self._phase == status.FINISHING else self._phase
             return
         request = None
         if wanting:
             controller = fleet[min(wanting)[1]]
             request = make_request(controller, fleet, self.settings, self.history, self._clock.now)
-        segments, visited = self.history.take_segments(), self.history.visited
-        self._computing = self._computed_once = True
-        self._out.commands.append(
-            events.Compute(lambda: events.Computed(self._thinker.think(segments, visited, request)))
-        )
+        readings, visited = self.history.snapshot(), self.history.visited
+        self._computing, self._segments_seen = True, self.history.segment_count
+        self._out.commands.append(events.Compute(lambda: events.Computed(self._jobs.run(readings, visited, request))))
 
     def _learn(self, answer: Answer) -> None:
         self._computing = False
@@ -268,7 +260,9 @@ class Mission:
         if not tallies or flagged != before or clear != tallies[-1].clear or self._phase == status.FINISHING:
             changes = sorted(flagged - before), sorted(before - flagged)
             minutes = round(self.minutes, 3)
-            self._out.write(Tally(self._clock.now, target, minutes, self.history.count(target), *changes, clear))
+            self._out.write(
+                Tally(self._clock.now, target, minutes, self.history.recordings[target].count, *changes, clear)
+            )
 
     def _boat_status(self, controller: BoatController) -> BoatStatus:
         now = self._clock.now

@@ -1,4 +1,4 @@
-"""All that a report needs, whether it comes from a simulation, a mission log or a recorded survey."""
+"""All that a report needs, as plain data, whether it comes from a simulation, a mission log or a recorded survey."""
 
 from __future__ import annotations
 
@@ -12,8 +12,10 @@ from aas_ros.mission.geo import Frame
 from aas_ros.mission.records import Tally
 
 if TYPE_CHECKING:
+    from aas_ros.core.inference.model import Model
     from aas_ros.core.regions import Regions
-    from aas_ros.core.search import AreaSearch
+
+INTERVAL = 0.9
 
 
 class Score(NamedTuple):
@@ -48,11 +50,50 @@ class Progress(NamedTuple):
     score: Score | None = None  # in simulation
 
 
+class Surface(NamedTuple):
+    """The estimated field on a grid. All four have one shape; the last two are NaN where there is no estimate."""
+
+    x: np.ndarray
+    y: np.ndarray
+    mean: np.ndarray
+    std: np.ndarray
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """What the readings say of one target. Each array has one entry per region, NaN where there is no estimate."""
+
+    side: str
+    limit: float
+    confidence: float
+    verdicts: np.ndarray
+    probability: np.ndarray
+    mean: np.ndarray
+    std: np.ndarray
+    low: np.ndarray  # the ends of the central interval that has the probability INTERVAL
+    high: np.ndarray
+    expected_wrong_flags: float
+    expected_unflagged: float
+    count: int  # observations that the readings were merged into
+    moment: float | None  # their mean time
+    fitted: Model | None
+    notes: tuple[str, ...] = ()  # what was assumed or learned
+    surface: Surface | None = None
+
+    @property
+    def flagged(self) -> np.ndarray:
+        return self.verdicts == "flagged"
+
+    @property
+    def clear(self) -> np.ndarray:
+        return self.verdicts == "clear"
+
+
 @dataclass
 class TargetOutcome:
     name: str
     unit: str
-    search: AreaSearch  # told every accepted reading
+    estimate: Estimate
     readings: np.ndarray  # (n, 4): time, x, y and value of each accepted raw reading
     rejected: dict[str, int] = field(default_factory=dict)  # raw readings by reason
     progress: list[Progress] = field(default_factory=list)
@@ -60,11 +101,11 @@ class TargetOutcome:
     tallies: list[Tally] = field(default_factory=list)  # the records behind `progress`, from a mission
 
     def past_limit(self, means: np.ndarray) -> np.ndarray:
-        return means > self.search.limit if self.search.side == "above" else means < self.search.limit
+        return means > self.estimate.limit if self.estimate.side == "above" else means < self.estimate.limit
 
     @property
     def score(self) -> Score | None:
-        return None if self.truth is None else Score.of(self.search.flagged, self.past_limit(self.truth))
+        return None if self.truth is None else Score.of(self.estimate.flagged, self.past_limit(self.truth))
 
 
 @dataclass

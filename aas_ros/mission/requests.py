@@ -52,7 +52,9 @@ def _water_to_leave(controller: BoatController, history: History) -> BaseGeometr
 def _unmodelled_track(controller: BoatController, settings: Settings, segment_length: float) -> np.ndarray:
     """Points along the stretch that the searches have not heard of: the probe's lag, the open segment, the route."""
     assert controller.position
-    behind = segment_length / 2 + controller.boat.speed * max(target.response_time for target in settings.targets)
+    behind = segment_length / 2 + controller.boat.speed * max(
+        target.response_time or 0.0 for target in settings.targets
+    )
     path = controller.legs.path(controller.position)
     for place in reversed(controller.track.places):
         behind -= math.dist(path[0], (place.x, place.y))

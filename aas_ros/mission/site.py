@@ -22,12 +22,22 @@ MAX_DATUM_METRES = 100_000  # further out the projection distorts distances
 
 
 @dataclass(frozen=True)
+class HintMap:
+    """An earlier map of something that may go with a target, in any unit."""
+
+    target: str
+    name: str  # of its file
+    rows: tuple[tuple[float, float, float], ...]  # longitude, latitude and value; gaps are left out
+
+
+@dataclass(frozen=True)
 class Area:
     """The outlines, in longitude and latitude."""
 
     lake: BaseGeometry
     keep_out: BaseGeometry | None = None
     regions: list[tuple[str, BaseGeometry]] = field(default_factory=list)  # named; none means a grid
+    hints: list[HintMap] = field(default_factory=list)
 
 
 def default_cell(lake: BaseGeometry) -> float:

@@ -12,7 +12,6 @@ from aas_ros.report import palette
 from aas_ros.report.findings import distance
 
 WIDTH, TALLEST, MARGIN = 800, 600, 34  # of a map, in SVG units
-FIELD_POINTS = 2_500  # at which the field is estimated
 TRACK_CORNERS = 20_000  # beyond which tracks are simplified
 
 
@@ -69,17 +68,9 @@ class FieldMap(NamedTuple):
 
 def estimated_field(outcome: Outcome, target: TargetOutcome, canvas: Canvas) -> FieldMap | None:
     """Filled contours of the posterior mean, one of whose edges lies at the limit."""
-    model = target.search.fitted
-    if model is None or not target.search.count:
+    if (surface := target.estimate.surface) is None or not (wet := np.isfinite(surface.mean)).any():
         return None
-    west, south, east, north = canvas.bounds
-    step = max(math.sqrt(outcome.lake.area / FIELD_POINTS), (east - west) / 400, (north - south) / 400)
-    x, y = np.meshgrid(np.arange(west - step, east + 2 * step, step), np.arange(south - step, north + 2 * step, step))
-    wet = shapely.contains_xy(outcome.lake.simplify(step / 4).buffer(1.7 * step, quad_segs=2), x, y)
-    mean, std = np.ma.masked_all(x.shape), np.ma.masked_all(x.shape)
-    mean[wet], std[wet] = target.search.predict(np.column_stack([x[wet], y[wet]]))
-    if not np.isfinite(mean[wet]).all():
-        return None
+    x, y, mean, std = surface.x, surface.y, np.ma.masked_invalid(surface.mean), np.ma.masked_invalid(surface.std)
 
     def contours(values: np.ndarray) -> Any:
         return contour_generator(x, y, values, fill_type="OuterOffset", line_type="Separate")
@@ -89,7 +80,7 @@ def estimated_field(outcome: Outcome, target: TargetOutcome, canvas: Canvas) -> 
         rings = (ring for points, cuts in zip(polygons, starts, strict=True) for ring in np.split(points, cuts[1:-1]))
         return "".join(canvas.line(ring) + "Z" for ring in rings)
 
-    limit = target.search.limit
+    limit = target.estimate.limit
     levels = _levels(mean[wet].min(), mean[wet].max(), limit)
     colours = [_hex(palette.ramp(share)) for share in np.linspace(0, 1, len(levels) - 1)]
     bands = [Band(a, b, colour, filled(mean, a, b)) for a, b, colour in zip(levels, levels[1:], colours, strict=False)]

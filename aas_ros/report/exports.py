@@ -14,9 +14,9 @@ import shapely
 from shapely.geometry.polygon import orient
 
 from aas_ros import __version__
-from aas_ros.mission.outcome import Outcome, Score
+from aas_ros.mission.outcome import INTERVAL, Outcome, Score
 from aas_ros.report import palette
-from aas_ros.report.findings import INTERVAL, Findings, Row, Source, percent
+from aas_ros.report.findings import Findings, Row, Source, percent
 
 Rings = list[list[list[list[float]]]]  # polygons, their rings, their corners, and longitude and latitude
 
@@ -109,7 +109,7 @@ def regions_kml(results: list[Findings], shapes: list[Rings]) -> str:
 
 
 def _target_summary(result: Findings) -> dict[str, Any]:
-    target, search = result.target, result.target.search
+    target, search = result.target, result.target.estimate
     return {
         "answer": result.answer,
         search.side: float(search.limit),

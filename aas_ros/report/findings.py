@@ -11,7 +11,6 @@ import shapely
 
 from aas_ros.mission.outcome import Outcome, TargetOutcome
 
-INTERVAL = 0.9
 _TEXTURES = {
     "matern12": "rough",
     "matern32": "fairly smooth",
@@ -56,8 +55,8 @@ class Findings:
 
     @cached_property
     def rows(self) -> list[Row]:
-        search, regions = self.target.search, self.outcome.regions
-        figures = np.column_stack([search.mean, search.std, *search.interval(INTERVAL)])
+        search, regions = self.target.estimate, self.outcome.regions
+        figures = np.column_stack([search.mean, search.std, search.low, search.high])
         figures[~np.isfinite(figures).all(axis=1)] = np.nan
         places = np.column_stack(self.outcome.frame.to_degrees(*regions.centres.T)).round(7).tolist()
         areas, unreachable = shapely.area(regions.shapes).round(1).tolist(), set(self.outcome.unreachable)
@@ -78,14 +77,14 @@ class Findings:
     @property
     def limit(self) -> str:
         """The question, as in "below 5 mg/L"."""
-        search = self.target.search
+        search = self.target.estimate
         return f"{search.side} {search.limit:.10g} {self.target.unit}".strip()
 
     @property
     def answer(self) -> str:
         name, total = self.target.name, len(self.rows)
         if flagged := self.counts["flagged"]:
-            wrong = _about(self.target.search.expected_wrong_flags)
+            wrong = _about(self.target.estimate.expected_wrong_flags)
             where = f"{flagged:,} of {_many(total, 'region')}"
             return f"Mean {name} is {self.limit} in {where}; we expect {wrong} of these flags to be wrong."
         if self.counts["clear"] == total:
@@ -99,7 +98,7 @@ class Findings:
         """The regions that are not flagged."""
         clear, undecided = self.counts["clear"], self.counts["undecided"]
         text = f"{_many(clear, 'region')} {'is' if clear == 1 else 'are'} clear and {undecided:,} undecided."
-        missed = self.target.search.expected_unflagged
+        missed = self.target.estimate.expected_unflagged
         if undecided and (clear or self.counts["flagged"]) and missed >= 0.5:
             text += f" We expect about {_rounded(max(round(missed), 1))} of them to pass the limit."
         if unreachable := len(self.outcome.unreachable):
@@ -118,7 +117,7 @@ class Findings:
     @property
     def date(self) -> datetime | None:
         """The moment to which the verdicts refer, where the clock gives dates."""
-        time = self.target.search.moment
+        time = self.target.estimate.moment
         if time is None or self.outcome.simulated or not 1e8 < time < 1e10:
             return None
         moment = datetime.fromtimestamp(round(time), timezone.utc)
@@ -129,7 +128,7 @@ class Findings:
         """The same in words; empty if the readings have no times."""
         if date := self.date:
             return f"{date.day} {date:%B %Y, %H:%M} {'UTC' if date.tzinfo else 'by the logger’s clock'}"
-        time, readings = self.target.search.moment, self.target.readings
+        time, readings = self.target.estimate.moment, self.target.readings
         if time is None or not len(readings) or not np.isfinite(readings[0, 0]):
             return ""
         return f"minute {(time - (0 if self.outcome.simulated else readings[0, 0])) / 60:.0f}"
@@ -147,12 +146,12 @@ class Findings:
     @property
     def model(self) -> list[str]:
         """The most probable model, in plain words."""
-        model, name = self.target.search.fitted, self.target.name
+        model, name = self.target.estimate.fitted, self.target.name
         if model is None:
             return ["There are too few readings to learn how the water varies."]
         unit = f" {self.target.unit}".rstrip()
         length, aspect = float(np.max(model.length_scale or 0)), model.aspect or 1
-        overall = np.average(self.target.search.mean, weights=shapely.area(self.outcome.regions.shapes))
+        overall = np.average(self.target.estimate.mean, weights=shapely.area(self.outcome.regions.shapes))
         reach = f"about {_rounded(length)} m"
         if not 0.8 < aspect < 1.25:
             axis = _AXES[round(((model.angle or 0) + 90 * (aspect < 1)) / 45) % 4]
@@ -162,7 +161,7 @@ class Findings:
             f"Over all regions the mean {name} is {self.figure(overall)}{unit}. From place to place it varies by about "
             f"{_rounded(model.std or 0)}{unit}.",
             f"The pattern is {_TEXTURES[model.kernel or 'se']}: one place tells something about others within {reach}.",
-            f"Readings taken close together were merged, leaving {_many(self.target.search.count, 'value')}, "
+            f"Readings taken close together were merged, leaving {_many(self.target.estimate.count, 'value')}, "
             f"each with a noise of about {_rounded(model.noise_std or 0)}{unit}.",
         ]
 

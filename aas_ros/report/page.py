@@ -8,10 +8,10 @@ import numpy as np
 import shapely
 
 from aas_ros import __version__
-from aas_ros.mission.outcome import Outcome
+from aas_ros.mission.outcome import INTERVAL, Outcome
 from aas_ros.report import palette
 from aas_ros.report.drawing import Canvas, estimated_field, progress_chart
-from aas_ros.report.findings import INTERVAL, Findings, Row, Source, distance, percent, surface
+from aas_ros.report.findings import Findings, Row, Source, distance, percent, surface
 
 OPEN_ROWS, MOST_OPEN_ROWS = 20, 200  # the table shows this many at first, or more to take in every flag
 MOST_ROWS = 2_000  # in the table; the map and regions.csv have every region
@@ -52,7 +52,7 @@ def render_page(outcome: Outcome, results: list[Findings], source: Source) -> st
 def _section(result: Findings, canvas: Canvas) -> dict[str, Any]:
     outcome, target, rows = result.outcome, result.target, result.rows
     rank = {"flagged": 0, "undecided": 1, "clear": 2}
-    towards = -1 if target.search.side == "above" else 1
+    towards = -1 if target.estimate.side == "above" else 1
     order = sorted(
         range(len(rows)),
         key=lambda i: (rank[rows[i].verdict], -min(rows[i].probability, 0.99), towards * (rows[i].mean or 0)),
@@ -64,7 +64,7 @@ def _section(result: Findings, canvas: Canvas) -> dict[str, Any]:
         "drawn": sorted(range(len(rows)), key=lambda index: -round(rows[index].area_m2)),  # a bay lies over its basin
         "listed": order[:MOST_ROWS],
         "open_rows": min(max(OPEN_ROWS, result.counts["flagged"]), MOST_OPEN_ROWS),
-        "ruler": _Ruler([rows[index] for index in order[:MOST_ROWS]], target.search.limit),
+        "ruler": _Ruler([rows[index] for index in order[:MOST_ROWS]], target.estimate.limit),
         "labels": _labels(result, canvas),
         "dots": "" if outcome.tracks else canvas.dots(target.readings[:, 1:3]),
         "field": estimated_field(outcome, target, canvas),

@@ -9,7 +9,8 @@ from aas_ros.core.errors import InputError
 from aas_ros.io.log import MissionLog, open_log
 from aas_ros.io.log_format import Header
 from aas_ros.mission.events import Command, Compute, Computed, Event, Fault, Go, Halt, Tick, Write
-from aas_ros.mission.mission import Mission, new_history
+from aas_ros.mission.history import History
+from aas_ros.mission.mission import Mission
 from aas_ros.mission.site import Site
 from aas_ros.mission.status import Status
 from aas_ros.runtime.loading import earlier_records
@@ -45,7 +46,7 @@ class Runner:
         """Resume the unfinished mission in `log_dir`, or begin a new one there."""
         if settings.log_dir is None:
             raise InputError("log_dir must name a folder for the mission log")
-        header = Header.of(settings, site, new_history(settings, site).segment_length, simulated)
+        header = Header.of(settings, site, History.new(settings, site).segment_length, simulated)
         log, history = open_log(settings.log_dir, header, earlier_records(settings, site))
         try:
             return cls(Mission(settings, site, history), send, submit, log)

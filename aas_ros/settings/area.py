@@ -13,6 +13,12 @@ class AreaSettings:
     file: Path | None = declare(Path, None, "Outline of the water. Only a simulation can do without", wiring=True)
     name: str | None = declare(str, None, "Which polygon is the water, where the file has several", wiring=True)
     cell: float | None = declare(float, None, "Side of a grid region. Unset: about 100 regions", "m", low=0.1)
+    grid: str = declare(
+        str,
+        "water",
+        "`water` parts cells that land divides and joins small pieces; `squares` only clips them",
+        choices=("water", "squares"),
+    )
     regions: Path | None = declare(Path, None, "Named polygons to judge in place of the grid", wiring=True)
     keep_out: Path | None = declare(Path, None, "Polygons that no boat may enter", wiring=True)
     shore_margin: float = declare(float, 5.0, "Distance kept from land, islands and keep-out zones", "m", low=0)

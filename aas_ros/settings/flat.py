@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 from aas_ros.core.errors import InputError
 from aas_ros.settings.boat import BoatSettings
-from aas_ros.settings.parameter import Parameter
+from aas_ros.settings.parameter import Parameter, Paths
 from aas_ros.settings.schema import MAX_BOATS, Settings
 from aas_ros.settings.target import Target
 
@@ -48,8 +48,11 @@ def parameters(settings: Settings) -> Iterator[tuple[str, Parameter, Any]]:
     yield "targets", TARGETS, [target.name for target in settings.targets] or None
     yield "boats", BOATS, None if names == ["boat"] else names
     for name, parameter, value in _walk_all(settings):
-        plain = str(value) if isinstance(value, Path) else list(value) if isinstance(value, tuple) else value
-        yield name, parameter, plain
+        yield name, parameter, _plain(value)
+
+
+def _plain(value: Any) -> Any:
+    return str(value) if isinstance(value, Path) else list(map(_plain, value)) if isinstance(value, tuple) else value
 
 
 def flatten(settings: Settings) -> dict[str, Any]:
@@ -82,11 +85,14 @@ def with_boats(settings: Settings, count: int) -> Settings:
 def anchor_paths(flat: Mapping[str, Any], folder: Path) -> dict[str, Any]:
     """Take the relative paths among dotted values from `folder`."""
     every = _walk_all(Settings(targets=(Target("target"),)))
-    keys = {name.split(".")[-1] for name, parameter, _ in every if parameter.kind is Path}
-    paths = {
-        name: value.strip() for name, value in flat.items() if name.split(".")[-1] in keys and isinstance(value, str)
-    }
-    return {**flat, **{name: str(folder / Path(value).expanduser()) for name, value in paths.items() if value}}
+    keys = {name.split(".")[-1] for name, parameter, _ in every if parameter.kind in (Path, Paths)}
+
+    def anchored(value: Any) -> Any:
+        if isinstance(value, list):
+            return list(map(anchored, value))
+        return str(folder / Path(value.strip()).expanduser()) if isinstance(value, str) and value.strip() else value
+
+    return {name: anchored(value) if name.split(".")[-1] in keys else value for name, value in flat.items()}
 
 
 def dotted(values: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:

@@ -11,9 +11,13 @@ from aas_ros.core.errors import InputError
 NAME = re.compile(r"[A-Za-z][A-Za-z0-9_]*")  # what ROS allows as one part of a topic name
 
 
+class Paths:
+    """The kind of a parameter that lists files."""
+
+
 @dataclass(frozen=True)
 class Parameter:
-    kind: type  # bool, int, float, str, Path, tuple (two numbers) or list (names)
+    kind: type  # bool, int, float, str, Path, Paths, tuple (two numbers) or list (names)
     default: Any  # None: unset
     help: str
     unit: str = ""
@@ -43,6 +47,10 @@ class Parameter:
         if self.kind is tuple:
             _expect(isinstance(value, list | tuple) and len(value) == 2, name, "a list of two numbers", value)
             return tuple(self._number(name, item) for item in value)
+        if self.kind is Paths:
+            files = value if isinstance(value, list | tuple) else [value]
+            _expect(all(isinstance(one, str | Path) for one in files), name, "a list of file names", value)
+            return tuple(Path(str(one).strip()).expanduser() for one in files if str(one).strip()) or None
         if self.kind is list:
             return _names(name, value)
         return self._text(name, value)

@@ -44,5 +44,5 @@ class Settings:
     @property
     def settling(self) -> float:
         """Seconds from arriving at a stop to its first reading."""
-        slowest = max((target.response_time for target in self.targets), default=0.0)
-        return 3 * slowest if self.settle_seconds is None else self.settle_seconds
+        slowest = max((target.settling for target in self.targets), default=0.0)
+        return slowest if self.settle_seconds is None else self.settle_seconds

@@ -1,4 +1,4 @@
-"""The parameter tables of docs/mission-file.md. `python -m aas_ros.settings.table` prints them."""
+"""The parameter tables of docs/parameters.md. `python -m aas_ros.settings.table` prints them."""
 
 from collections import defaultdict
 
@@ -15,7 +15,7 @@ def parameter_tables() -> str:
     for name, parameter, _ in parameters(Settings(targets=(Target("<target>"),))):
         rows[name.partition(".")[0] if "." in name else ""].append(_row(name, parameter))
     head = ["| Name | Default | Meaning |", "|---|---|---|"]
-    return "\n\n".join("\n".join([f"### {title}", "", *head, *rows[section]]) for section, title in SECTIONS.items())
+    return "\n\n".join("\n".join([f"## {title}", "", *head, *rows[section]]) for section, title in SECTIONS.items())
 
 
 def _row(name: str, parameter: Parameter) -> str:

@@ -5,7 +5,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from aas_ros.settings.parameter import declare
+from aas_ros.settings.parameter import Paths, declare
 
 
 @dataclass(frozen=True)
@@ -28,9 +28,10 @@ class Target:
     """One measured quantity and its limit."""
 
     name: str
-    above: float | None = declare(float, None, "Flag regions whose mean is above this. Give this or `below`")
+    above: float | None = declare(float, None, "Flag regions whose mean is above this. Give this, `below` or both")
     below: float | None = declare(float, None, "Flag regions whose mean is below this")
     unit: str = declare(str, "", "Unit of the readings and of the limit")
+    column: str | None = declare(str, None, "Its column in a recorded table. Unset: the target's name", wiring=True)
     topic: str = declare(str, "", "Sensor topic, of any message type. Unset: `sensors/<target>`", wiring=True)
     field: str = declare(str, "data", "Path of the number in the message, such as `data` or `values[2]`", wiring=True)
     code: int | None = declare(int, None, "Where `field` is an array: the code of the wanted entry", wiring=True)
@@ -38,8 +39,15 @@ class Target:
     timeout: float = declare(
         float, 10.0, "The boat holds after this long without a usable reading", "s", low=0, strict=True, wiring=True
     )
-    response_time: float = declare(float, 0.0, "Time constant of the probe (T63; T90 / 2.3)", "s", low=0, high=600)
-    accuracy: float = declare(float, 0.0, "Standard deviation of an offset shared by all readings", low=0)
+    response_time: float | None = declare(
+        float, None, "Time constant of the probe (T63; T90 / 2.3). Unset: learned", "s", low=0, high=600
+    )
+    delay: float | None = declare(
+        float, None, "Time that water takes to reach the probe, as through a pump. Unset: learned", "s", low=0, high=600
+    )
+    accuracy: float | None = declare(
+        float, None, "Standard deviation of an offset shared by all readings. Unset: a usual sonde's", low=0
+    )
     drift: float = declare(float, 0.0, "Standard deviation of the probe's drift in an hour", low=0)
     valid_range: tuple[float, float] | None = declare(tuple, None, "`[lowest, highest]` believable reading")
     saturation: float | None = declare(float, None, 'Top of the sensor\'s range. Readings there count as "at least"')
@@ -48,9 +56,22 @@ class Target:
     )
     stuck_seconds: float = declare(float, 120.0, "A value unchanged this long is stuck. 0: no test", "s", low=0)
     zero_is_offline: bool = declare(bool, True, "Reject exactly 0.0 unless the readings faded to it")
+    hints: tuple[Path, ...] | None = declare(
+        Paths, None, "Earlier maps of anything related: GeoTIFFs, tables with positions or mission logs", wiring=True
+    )
     earlier_file: Path | None = declare(Path, None, "An earlier survey or mission log to start from", wiring=True)
     earlier_column: str | None = declare(str, None, "Its column of readings. Unset: the target's name", wiring=True)
     model: ModelSettings = ModelSettings()
+
+    @property
+    def offset_std(self) -> float:
+        """The accuracy that applies."""
+        return self.accuracy or 0.0
+
+    @property
+    def settling(self) -> float:
+        """Seconds until the probe has all but forgotten other water."""
+        return 3 * (self.response_time or 0.0) + (self.delay or 0.0)
 
     @property
     def limit(self) -> float:

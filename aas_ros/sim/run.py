@@ -53,7 +53,7 @@ class Simulation:
             self.runner.handle(Pose(end, name, boat.x, boat.y))
         self.runner.handle(Tick(end))
 
-    def run(self, on_minute: Callable[[], object] = lambda: None) -> Outcome:
+    def run(self, on_minute: Callable[[], object] = lambda: None, detailed: bool = True) -> Outcome:
         mission = self.runner.mission
         patience = 2 * 60 * max(boat.endurance_minutes for boat in self.world.settings.boats) + 600
         self.start()
@@ -69,7 +69,7 @@ class Simulation:
                     self.runner.handle(
                         Operator(self.time, "stop", f"the simulation is stuck: {now.state}, {now.reason}")
                     )
-        return self.world.judge(mission.outcome())
+        return self.world.judge(mission.outcome(detailed=detailed))
 
     def _move_to(self, time: float) -> None:
         for boat in self.boats.values():
@@ -107,9 +107,7 @@ def simulate(
     fields: Mapping[str, Field] | None = None,
 ) -> Outcome:
     """Run a mission. `seed` replaces the seeds of the field, the noise and the policy; see `World` for the rest."""
-    if seed is not None:
-        settings = update(settings, {"seed": seed, "sim.seed": seed})
-    return Simulation(World(settings, lake, fields)).run()
+    return Simulation(World(_seeded(settings, seed), lake, fields)).run()
 
 
 def rehearse(
@@ -119,7 +117,11 @@ def rehearse(
     fields: Mapping[str, Field] | None = None,
 ) -> Curve:
     """As `simulate`, with a result that is small enough to pass between processes."""
-    return Curve.of(simulate(settings, seed, lake, fields))
+    return Curve.of(Simulation(World(_seeded(settings, seed), lake, fields)).run(detailed=False))
+
+
+def _seeded(settings: Settings, seed: int | None) -> Settings:
+    return settings if seed is None else update(settings, {"seed": seed, "sim.seed": seed})
 
 
 class Average(NamedTuple):

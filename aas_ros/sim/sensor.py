@@ -13,7 +13,10 @@ class SimSensor:
 
     def __init__(self, field: Field, target: Target, noise_std: float, rng: np.random.Generator) -> None:
         self._field, self._target, self._noise_std, self._rng = field, target, noise_std, rng
-        self._offset, self._drift = target.accuracy * rng.standard_normal(), target.drift * rng.standard_normal()
+        self._offset, self._drift = (
+            (target.accuracy or 0.0) * rng.standard_normal(),
+            target.drift * rng.standard_normal(),
+        )
         self._time: float | None = None
         self._water = self._probe = 0.0
 

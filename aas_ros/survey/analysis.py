@@ -4,6 +4,7 @@ import math
 from array import array
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,59 +13,47 @@ import shapely
 from tqdm import tqdm
 
 from aas_ros.core.errors import InputError
-from aas_ros.core.regions import Regions
 from aas_ros.core.routes import path_length
-from aas_ros.core.search import AreaSearch
-from aas_ros.core.track import MOST_SEGMENTS, Segment, Segmenter, segment_length
+from aas_ros.core.track import segment_length
 from aas_ros.io.surveys import Survey, read_survey
-from aas_ros.mission.estimator import new_search, tell
-from aas_ros.mission.outcome import Outcome, Progress, TargetOutcome
+from aas_ros.mission.estimator import Estimator
+from aas_ros.mission.history import History
+from aas_ros.mission.outcome import Outcome
 from aas_ros.mission.records import EARLIER, Cut, Sample
 from aas_ros.mission.sensors.cleaning import STUCK, Cleaner
 from aas_ros.mission.site import Site
+from aas_ros.mission.summary import summarise
 from aas_ros.settings import Settings, Target
 from aas_ros.survey.coverage import glitches, local_points, runs
 
 NO_TIME, GPS_GLITCH, OUTSIDE = "no time", "GPS glitch", "outside the area"
 NEAR_METRES = 100.0  # readings further than this from the area are left out
-STAGES = 8  # at which the verdicts are recorded for the progress chart
 LONGEST_PAUSE = 3600.0  # seconds between readings that still count as time on the water
 
 
 class Cleaned(NamedTuple):
     readings: np.ndarray  # (n, 4): time (NaN if the survey has none), x, y and value, in time order
-    at_least: np.ndarray
     rejected: dict[str, int]
 
 
-def analyse(survey: Survey, settings: Settings, site: Site, stages: int = STAGES) -> Outcome:
-    """The verdicts on the settings' first target."""
+def analyse(survey: Survey, settings: Settings, site: Site) -> tuple[Outcome, Estimator]:
+    """The verdicts on the settings' first target, and the estimator that gave them."""
     target = settings.targets[0]
     cleaned = clean(survey, target, site)
     times, tracks = cleaned.readings[:, 0], runs(cleaned.readings[:, 0], cleaned.readings[:, 1:3])
-    waits = np.diff(times, prepend=times[0])
-    minutes = np.cumsum(np.where(waits <= LONGEST_PAUSE, waits, 0)) / 60
+    waits, distance = np.diff(times), sum(map(path_length, tracks), 0.0)
     if times[-1] - times[0] > 86_400:
         survey.notes.append(f"The readings span {np.ptp(times) / 86_400:,.1f} days, but are judged as one survey.")
-
-    search, progress = new_search(settings, target, site.regions), []
-    segments, in_time_order = merge(cleaned, target, site.regions)
-    batches = np.array_split(np.arange(len(segments)), min(stages, len(segments)) if in_time_order else 1)
-    for batch in tqdm(batches, "Modelling", leave=False, disable=None):
-        tell(search, (segments[index] for index in batch))
-        done = len(times) if search.count == len(segments) else np.searchsorted(times, segments[batch[-1]].time) + 1
-        progress.append(_progress(search, float(minutes[done - 1]), int(done)))
-    progress = [Progress(0.0, 0, 0, 0, len(site.regions)), *progress] if len(batches) > 1 else []
-    return Outcome(
-        site.frame,
-        site.lake,
-        site.regions,
-        [TargetOutcome(target.name, target.unit, search, cleaned.readings, cleaned.rejected, progress)],
-        tracks={f"track {number}": track for number, track in enumerate(tracks, 1)},
-        minutes=float(minutes[-1]),
-        distance=sum(map(path_length, tracks), 0.0),
-        keep_out=site.keep_out,
-    )
+    length = min(segment_length(site.regions, distance), site.regions.resolution / 2)
+    history, estimator = History([target], length), Estimator(replace(settings, targets=(target,)), site)
+    for row in cleaned.readings.tolist():
+        history.recordings[target.name].add("boat", *row)
+    history.cut_all()
+    outcome = summarise(history, site, estimator, simulated=False)
+    outcome.targets[0].rejected |= cleaned.rejected
+    outcome.tracks = {f"track {number}": track for number, track in enumerate(tracks, 1)}
+    outcome.minutes, outcome.distance = float(waits[waits <= LONGEST_PAUSE].sum() / 60), distance
+    return outcome, estimator
 
 
 def clean(survey: Survey, target: Target, site: Site) -> Cleaned:
@@ -89,43 +78,19 @@ def clean(survey: Survey, target: Target, site: Site) -> Cleaned:
     table = np.reshape(kept, (-1, 5))
     if survey.clock is None:
         table[:, 0] = np.nan
-    return Cleaned(table[:, :4], table[:, 4] > 0, dict(rejected.most_common()))
-
-
-def merge(cleaned: Cleaned, target: Target, regions: Regions) -> tuple[list[Segment], bool]:
-    """Few enough segments for the model, and whether they follow the track.
-
-    Scattered readings, and a track so long that its segments would outgrow the regions, are merged by place instead.
-    """
-    times, points = cleaned.readings[:, 0], cleaned.readings[:, 1:3]
-    timed = bool(np.isfinite(times[0]))
-    length = segment_length(regions, sum(map(path_length, runs(times, points)), 0.0))
-    if timed and length <= regions.resolution / 2:
-        segments = list(_segments(cleaned.readings, cleaned.at_least, Segmenter(length, target.response_time)))
-        if len(segments) <= 1.2 * MOST_SEGMENTS:
-            return segments, True
-    if timed and target.response_time:  # a slow probe reports the water that it passed a while ago
-        points = np.column_stack([np.interp(times - target.response_time, times, axis) for axis in points.T])
-    readings = np.column_stack([np.zeros(len(times)), points, cleaned.readings[:, 3]])
-    segments = []
-    for rows in _by_place(points, segment_length(regions, 0)):
-        (segment,) = _segments(readings[rows], cleaned.at_least[rows], Segmenter(math.inf))
-        segments.append(segment._replace(time=float(times[rows].mean()) if timed else None))  # type: ignore[arg-type]
-    return segments, False
+    return Cleaned(table[:, :4], dict(rejected.most_common()))
 
 
 def read_earlier(path: Path, column: str, target: Target, site: Site) -> Iterator[Sample | Cut]:
-    """An earlier survey as the opening records of a mission: one sample for each of its segments."""
+    """An earlier survey as the opening records of a mission."""
     try:
         survey = read_survey(path, column)
     except InputError as error:
-        if "--" not in str(error):
-            raise
-        raise InputError(f"{error}: run `aas analyse` so, and start from its cleaned.csv") from error
-    for footprint, value, time, at_least in merge(clean(survey, target, site), target, site.regions)[0]:
-        x, y = (footprint.weights @ footprint.points).tolist()
-        yield Sample(time or 0.0, EARLIER, target.name, x, y, value, at_least=at_least)
-        yield Cut(time or 0.0, EARLIER)
+        raise InputError(
+            f"{error} (`aas analyse` takes more kinds of file, and its cleaned.csv serves here)"
+        ) from error
+    for time, x, y, value in clean(survey, target, site).readings.tolist():
+        yield Sample(0.0 if math.isnan(time) else time, EARLIER, target.name, x, y, value)
 
 
 def _samples(survey: Survey, target: Target, site: Site) -> Iterator[tuple[Sample, bool]]:
@@ -143,31 +108,6 @@ def _samples(survey: Survey, target: Target, site: Site) -> Iterator[tuple[Sampl
     for block in np.array_split(table, 1 + len(table) // 10_000):
         for time, x, y, value, wet, fault in block.tolist():
             yield Sample(time, "boat", target.name, x, y, value, reasons[int(fault)]), wet > 0
-
-
-def _segments(readings: np.ndarray, at_least: np.ndarray, segmenter: Segmenter) -> Iterator[Segment]:
-    for start in range(0, len(readings), 10_000):
-        block = slice(start, start + 10_000)
-        for (time, x, y, value), saturated in zip(readings[block].tolist(), at_least[block].tolist(), strict=True):
-            if segment := segmenter.add(time, x, y, value, saturated):
-                yield segment
-    if segment := segmenter.flush():
-        yield segment
-
-
-def _by_place(points: np.ndarray, side: float) -> list[np.ndarray]:
-    """The rows in each square of a grid, which is coarsened until there are few enough squares."""
-    while True:
-        columns, rows = ((points - points.min(axis=0)) // side).astype(np.int64).T
-        squares, which = np.unique(rows * (columns.max() + 1) + columns, return_inverse=True)
-        if len(squares) <= MOST_SEGMENTS:
-            return np.split(np.argsort(which, kind="stable"), np.bincount(which).cumsum()[:-1])
-        side *= max(1.1, math.sqrt(len(squares) / MOST_SEGMENTS))
-
-
-def _progress(search: AreaSearch, minutes: float, readings: int) -> Progress:
-    flagged, clear = int(search.flagged.sum()), int(search.clear.sum())
-    return Progress(minutes, readings, flagged, clear, len(search.regions) - flagged - clear)
 
 
 def _nothing_left(survey: Survey, site: Site, rejected: Counter[str]) -> str:

@@ -49,7 +49,7 @@ def test_the_log_alone_gives_the_outcome_of_a_fleet(tmp_path, sampling):
     assert list(read_records(tmp_path)[1]) == rig.records
     assert logged.regions.names == ["West", "=1+1 é"]
     assert (logged.minutes, logged.distance, logged.ending) == (live.minutes, live.distance, live.ending)
-    np.testing.assert_allclose(logged.targets[0].search.mean, live.targets[0].search.mean, atol=1e-9)
+    np.testing.assert_allclose(logged.targets[0].estimate.mean, live.targets[0].estimate.mean, atol=1e-9)
 
 
 def test_every_line_is_strict_json_in_degrees(tmp_path):
@@ -138,11 +138,11 @@ def test_an_earlier_survey_starts_a_new_mission(tmp_path, source):
     old.world.settings = update(old.world.settings, {"oxygen.earlier_file": earlier})
     rig = Rig(world=old.world, log_dir=tmp_path / "new")
     assert rig.wait(1).readings == 0
-    np.testing.assert_allclose(rig.mission.verdicts["oxygen"].mean, outcome.targets[0].search.mean, atol=0.05)
+    np.testing.assert_allclose(rig.mission.verdicts["oxygen"].mean, outcome.targets[0].estimate.mean, atol=0.05)
     rig.started(60).runner.close()
     earlier.unlink()
-    search = read_outcome(tmp_path / "new").targets[0].search
-    assert search.count > outcome.targets[0].search.count
+    search = read_outcome(tmp_path / "new").targets[0].estimate
+    assert search.count > outcome.targets[0].estimate.count
     assert 0 < search.moment < 70
 
 
@@ -167,7 +167,7 @@ def test_a_version_1_log_opens_and_resumes(tmp_path):
     outcome = read_outcome(VERSION_1)
     (oxygen,) = outcome.targets
     assert (len(oxygen.readings), oxygen.rejected) == (35, {"not a number": 1, "lone spike": 1})
-    assert np.flatnonzero(oxygen.search.flagged).tolist() == [0]
+    assert np.flatnonzero(oxygen.estimate.flagged).tolist() == [0]
 
     shutil.copy(VERSION_1, tmp_path / "mission-0001.jsonl")
     header = read_records(VERSION_1)[0]

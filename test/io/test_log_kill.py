@@ -6,7 +6,7 @@ import time
 import numpy as np
 
 from aas_ros.io.log import read_outcome
-from aas_ros.mission.estimator import new_search, tell
+from aas_ros.mission.estimator import Estimator
 from aas_ros.mission.events import Pose, Reading, Tick
 from aas_ros.mission.history import History
 from aas_ros.mission.records import Sample
@@ -51,7 +51,7 @@ def test_every_counted_reading_survives_sigkill_and_the_verdicts_are_the_same(tm
     unbroken.close()
     readings = unbroken.mission.history.readings("oxygen")
     history = History(learned.targets, unbroken.mission.history.segment_length)
-    search = new_search(learned, learned.targets[0], site.regions, site.water)
+    estimator = Estimator(learned, site)
 
     context = multiprocessing.get_context("forkserver")
     context.set_forkserver_preload(["aas_ros.runtime.runner"])
@@ -62,7 +62,7 @@ def test_every_counted_reading_survives_sigkill_and_the_verdicts_are_the_same(tm
         assert found >= counted
         for when, x, y, value in readings[history.accepted : found].tolist():
             history.add(Sample(when, "boat", "oxygen", x, y, value))
-        tell(search, history.take_segments()["oxygen"])
+        search = estimator.update(history.snapshot())["oxygen"]
         np.testing.assert_array_equal(verdicts.verdicts, search.verdicts)
         np.testing.assert_allclose(verdicts.probability, search.probability, atol=1e-6)
         counted = now_counted
@@ -70,5 +70,5 @@ def test_every_counted_reading_survives_sigkill_and_the_verdicts_are_the_same(tm
     play(*arguments, lambda message: None).close()
     (killed,), (whole,) = (read_outcome(tmp_path / name).targets for name in ("killed", "unbroken"))
     np.testing.assert_array_equal(killed.readings, whole.readings)
-    np.testing.assert_array_equal(killed.search.verdicts, whole.search.verdicts)
-    assert set(whole.search.verdicts) >= {"flagged", "clear"}
+    np.testing.assert_array_equal(killed.estimate.verdicts, whole.estimate.verdicts)
+    assert set(whole.estimate.verdicts) >= {"flagged", "clear"}

@@ -108,7 +108,7 @@ def test_east_and_north_are_not_swapped():
     xs, ys = np.meshgrid(np.arange(0, 241, 5.0), np.arange(0, 161, 5.0), indexing="ij")
     low_in_the_south_east = 7 - 4 * np.exp(-((xs - 200) ** 2 + (ys - 30) ** 2) / (2 * 40**2))
     outcome = simulate(settings(), 0, POND, {"oxygen": Field((0, 0), 5, low_in_the_south_east, 1.0)})
-    flagged = outcome.regions.centres[outcome.targets[0].search.flagged]
+    flagged = outcome.regions.centres[outcome.targets[0].estimate.flagged]
     latitude, longitude = outcome.frame.to_degrees(*flagged.mean(axis=0))
     assert (latitude - 45) * 111_132 == pytest.approx(30, abs=15)
     assert (longitude + 93) * 78_847 == pytest.approx(200, abs=15)
@@ -359,7 +359,7 @@ def test_bad_reading_is_logged_with_its_reason_and_left_out(tmp_path, value, sec
     (oxygen,) = read_outcome(tmp_path).targets
     assert oxygen.rejected == {reason: seconds}
     assert len(oxygen.readings) == 30
-    assert oxygen.search.mean.max() < 10
+    assert oxygen.estimate.mean.max() < 10
 
 
 def test_reading_is_taken_in_air():
@@ -395,7 +395,7 @@ def test_offline_oxygen_probe_sends_exactly_zero():
     status = rig.wait(200)
     assert (status.state, status.rejected) == ("holding", {cleaning.OFFLINE: 200})
     rig.operator("stop")
-    assert not rig.mission.outcome().targets[0].search.flagged.any()
+    assert not rig.mission.outcome().targets[0].estimate.flagged.any()
 
 
 def test_real_anoxia_is_still_found():
@@ -460,5 +460,5 @@ def test_same_spot_is_read_again_and_again_with_no_noise():
     rig.operator("start")
     outcome = rig.finish()
     assert cleaning.STUCK not in outcome.targets[0].rejected
-    assert outcome.targets[0].search.count >= 5
-    assert (outcome.targets[0].search.std >= 0).all()
+    assert outcome.targets[0].estimate.count >= 5
+    assert (outcome.targets[0].estimate.std >= 0).all()

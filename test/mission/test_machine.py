@@ -10,9 +10,9 @@ from aas_ros.core.errors import InputError
 from aas_ros.mission.boat.controller import BETWEEN_STOPS
 from aas_ros.mission.events import Battery, Computed, Control, Fault, GoalResult, Pose, Reading
 from aas_ros.mission.geo import Frame
+from aas_ros.mission.jobs import Answer
 from aas_ros.mission.mission import Mission
 from aas_ros.mission.records import Change, Cut, Sample
-from aas_ros.mission.route_planner import Answer
 from aas_ros.settings import with_boats
 from aas_ros.sim.fields import Field
 from aas_ros.sim.lakes import DATUM
@@ -57,7 +57,7 @@ def test_stop_halts_and_is_final():
     assert (status.state, status.reason) == ("finished", "stopped by the operator")
     assert rig.halted
     assert "has ended" in rig.mission.refusal("start")
-    assert rig.mission.outcome().targets[0].search.count > 0  # the open segment is not lost
+    assert rig.mission.outcome().targets[0].estimate.count > 0  # the open segment is not lost
 
 
 def test_a_plan_made_before_a_pause_is_not_sent_after_it():
@@ -131,7 +131,7 @@ def test_a_boat_slower_than_stated_is_still_home_in_time():
 def test_budget_in_stops(boats):
     rig = fleet(boats, {"sampling": "stop", "max_samples": 5}).started()
     outcome = rig.finish()
-    assert outcome.targets[0].search.count == 5
+    assert outcome.targets[0].estimate.count == 5
     assert (outcome.ending, rig.status.samples_left) == ("all samples are taken", 0)
     assert ends_at_home(outcome)
 
@@ -142,7 +142,7 @@ def test_it_ends_early_only_when_little_is_left_to_find():
     outcome = Rig(world=world).started().finish()
     assert outcome.ending == "little is left to find"
     assert 3 < outcome.minutes < 20
-    assert outcome.targets[0].search.expected_unflagged < 0.5
+    assert outcome.targets[0].estimate.expected_unflagged < 0.5
     assert ends_at_home(outcome)
 
 
@@ -183,7 +183,7 @@ def test_stop_and_sample_reads_only_a_settled_probe():
     accepted = [sample for sample in rig.of(Sample) if not sample.rejected]
     assert len(arrivals) >= 5
     assert all(30 <= sample.time - max(t for t in arrivals if t <= sample.time) <= 41 for sample in accepted)
-    assert outcome.targets[0].search.count == len(rig.of(Cut)) - 1
+    assert outcome.targets[0].estimate.count == len(rig.of(Cut)) - 1
     assert outcome.targets[0].rejected[BETWEEN_STOPS] > len(accepted)
     field = rig.world.fields["oxygen"]
     assert max(abs(sample.value - field(sample.x, sample.y)) for sample in accepted) < 0.1
@@ -216,8 +216,8 @@ def test_several_targets_have_their_own_verdicts():
     rig = Rig({**changes, "boat.endurance_minutes": 25}).started()
     oxygen, turbidity = rig.finish().targets
     assert min(oxygen.score.found, turbidity.score.found) >= 1
-    assert (oxygen.search.flagged != turbidity.search.flagged).any()
-    np.testing.assert_array_equal(rig.mission.verdicts["turbidity"].verdicts, turbidity.search.verdicts)
+    assert (oxygen.estimate.flagged != turbidity.estimate.flagged).any()
+    np.testing.assert_array_equal(rig.mission.verdicts["turbidity"].verdicts, turbidity.estimate.verdicts)
 
 
 def test_a_fleet_keeps_its_goals_apart():

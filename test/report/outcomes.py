@@ -5,6 +5,7 @@ import shapely
 
 from aas_ros import AreaSearch, Model, Regions
 from aas_ros.mission.outcome import Outcome, Progress, TargetOutcome
+from aas_ros.mission.summary import estimate_of
 from test.io.samples import FRAME, LAKE, START, oxygen
 
 NAMES = ["<script>document.title='run'</script>", "=1+1", '"><img src=x onerror=alert(1)>', "@a|b & $\\frac$"]
@@ -18,7 +19,9 @@ def target(regions, name="oxygen", unit="mg/L", points=POINTS, **limit):
         search.tell(points, values, time=times)
     flagged, clear = int(search.flagged.sum()), int(search.clear.sum())
     progress = [Progress(0, 0, 0, 0, len(regions)), Progress(11, 66, flagged, clear, len(regions) - flagged - clear)]
-    return TargetOutcome(name, unit, search, np.column_stack([times, points, values]), {"lone spike": 3}, progress)
+    return TargetOutcome(
+        name, unit, estimate_of(search, LAKE), np.column_stack([times, points, values]), {"lone spike": 3}, progress
+    )
 
 
 def on_a_grid(cell=40):

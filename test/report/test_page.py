@@ -44,7 +44,7 @@ def point_at(browser, element):
 
 def test_the_answer_comes_first_and_pointing_shows_an_interval(browser, tmp_path):
     outcome = on_a_grid()
-    search, find = outcome.targets[0].search, show(browser, outcome, tmp_path)
+    search, find = outcome.targets[0].estimate, show(browser, outcome, tmp_path)
     assert find("h1")[0].text.startswith(f"Mean oxygen is below 6 mg/L in {search.flagged.sum()} of 15 regions; ")
     headings = [heading.text for heading in find("h2")]
     assert headings == [
@@ -62,7 +62,7 @@ def test_the_answer_comes_first_and_pointing_shows_an_interval(browser, tmp_path
     tip = point_at(browser, north_east)
     assert tip.startswith("Region 15: flagged")
     shown = map(float, re.search(r"90% interval: (\S+) to (\S+)", tip).groups())
-    assert list(shown) == pytest.approx([end[14] for end in search.interval(0.9)], abs=0.006)
+    assert list(shown) == pytest.approx([end[14] for end in (search.low, search.high)], abs=0.006)
     assert point_at(browser, find("h1")[0]) == ""
 
     bar, label = find(".verdicts .scale path")[0], find(".verdicts .scale text")[0]

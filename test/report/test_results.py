@@ -11,6 +11,7 @@ from matplotlib.image import imread
 from aas_ros import AreaSearch, Regions
 from aas_ros.io.areas.outlines import read_regions
 from aas_ros.mission.outcome import Outcome, TargetOutcome
+from aas_ros.mission.summary import estimate_of
 from aas_ros.report import palette
 from aas_ros.report.findings import Source
 from aas_ros.report.results import answer, write_results
@@ -36,7 +37,7 @@ def table(folder):
 
 def test_every_file_carries_the_searchs_own_figures(written):
     outcome, folder = written
-    search, found = outcome.targets[0].search, summary(folder)
+    search, found = outcome.targets[0].estimate, summary(folder)
     assert (found["flagged"], found["clear"]) == (search.flagged.sum(), search.clear.sum())
     assert found["flagged"] + found["clear"] + found["undecided"] == 15 and found["flagged"] > 0
     assert (found["readings"], found["minutes"], found["distance_m"]) == (66, 11, 1500)
@@ -92,7 +93,7 @@ def test_several_targets_unreachable_regions_and_the_truth(tmp_path):
     page = write_results(outcome, tmp_path).read_text(encoding="utf-8")
     found, rows = summary(tmp_path), regions(tmp_path)
     assert found["flagged"] == sum(each["flagged"] for each in found["targets"].values())
-    assert found["recall"] == second.search.flagged.mean() and found["wrong_share"] == 0
+    assert found["recall"] == second.estimate.flagged.mean() and found["wrong_share"] == 0
     assert [(row["target"], row["name"]) for row in rows if not row["reachable"]] == [("oxygen", "15"), ("algae", "15")]
     for words in (
         "Mean oxygen is below 6 mg/L",
@@ -119,7 +120,9 @@ def test_too_little_to_learn_from_still_gives_valid_files(tmp_path, values):
     if values:
         search.tell(points, values)
     readings = np.column_stack([np.arange(len(values)), points, values])
-    outcome = Outcome(FRAME, LAKE, grid, [TargetOutcome("oxygen", "", search, readings)], {"boat": points})
+    outcome = Outcome(
+        FRAME, LAKE, grid, [TargetOutcome("oxygen", "", estimate_of(search, LAKE), readings)], {"boat": points}
+    )
     page = write_results(outcome, tmp_path).read_text(encoding="utf-8")
     assert summary(tmp_path)["flagged"] == 0 and len(regions(tmp_path)) == 15
     assert "nan" not in page.lower().split("</style>")[1]

@@ -34,7 +34,7 @@ PATIENCE = 90  # seconds; only a failing test waits this long
 DOMAINS = range(60, 100)
 
 
-class GaussianProcess:
+class Process:
     """A child in a process group of its own, with its output in a file."""
 
     def __init__(self, command, output, environment, cwd):
@@ -88,7 +88,7 @@ class Ros:
 
     def start(self, *command):
         output = self.folder / f"process{len(self.processes)}.txt"
-        self.processes.append(GaussianProcess([str(word) for word in command], output, self.environment, self.folder))
+        self.processes.append(Process([str(word) for word in command], output, self.environment, self.folder))
         return self.processes[-1]
 
     def start_node(self, executable, *arguments):

@@ -10,7 +10,7 @@ from aas_ros.settings.table import parameter_tables
 
 OXYGEN = {"targets": ["oxygen"], "oxygen": {"below": 5}}
 FLEET = {**OXYGEN, "boats": ["red", "blue"], "boat": {"speed": 2}, "blue": {"speed": 1.5, "namespace": "/b"}}
-DOCS = Path(__file__).parents[2] / "docs" / "mission-file.md"
+DOCS = Path(__file__).parents[2] / "docs" / "parameters.md"
 
 
 def test_the_docs_list_every_parameter():
@@ -19,7 +19,9 @@ def test_the_docs_list_every_parameter():
 
 
 def test_the_examples_in_the_docs_load(tmp_path):
-    examples = re.findall(r"```yaml\n(.*?)```", DOCS.read_text(encoding="utf-8"), re.DOTALL)
+    examples = re.findall(
+        r"```yaml\n(.*?)```", DOCS.with_name("mission-file.md").read_text(encoding="utf-8"), re.DOTALL
+    )
     assert examples
     for example in examples:
         (tmp_path / "mission.yaml").write_text(example, encoding="utf-8")

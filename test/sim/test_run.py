@@ -95,5 +95,7 @@ def test_a_boat_never_dithers_without_closing_a_segment(seed):
         "boat": {"endurance_minutes": 15},
         "sim": {"field_kind": "rough"},
     }
-    search = simulate(parse(mission), seed, shapely.box(0, 0, 100, 100)).targets[0].search
-    assert np.diff(search.readings.times).max() < 25 and search.count > 120
+    simulation = Simulation(World(parse(mission | {"seed": seed, "sim.seed": seed}), shapely.box(0, 0, 100, 100)))
+    simulation.run(detailed=False)
+    spans = simulation.runner.mission.history.snapshot()[mission["targets"][0]].spans
+    assert np.diff(spans.mean(axis=1)).max() < 25 and len(spans) > 120

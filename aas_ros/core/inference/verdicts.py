@@ -56,9 +56,14 @@ class Assessment:
         if not 0.5 < self.confidence < 1:
             raise InputError(f"confidence must lie between 0.5 and 1, not {self.confidence:g}")
         self.threshold = float(ndtri(self.confidence))
-        self.regions, self.model, self.readings = regions, model, Observations(regions.dimension)
+        self.regions, self.model = regions, model
         self.accuracy, self.drift = number("accuracy", accuracy, at_least=0), number("drift", drift, at_least=0)
-        self._posterior: Posterior | None = FixedPosterior(model, regions) if model.is_fixed else None
+        self.forget()
+
+    def forget(self) -> None:
+        """Drop every reading."""
+        self.readings = Observations(self.regions.dimension)
+        self._posterior: Posterior | None = FixedPosterior(self.model, self.regions) if self.model.is_fixed else None
         self._state: State | None = None
 
     def tell(self, where: Any, value: Any, time: Any = None, at_least: Any = False) -> None:
@@ -119,10 +124,15 @@ class Assessment:
     @property
     def expected_unflagged(self) -> float:
         """How many regions pass the limit but have no flag yet."""
+        return float(self.unflagged_chance.sum())
+
+    @property
+    def unflagged_chance(self) -> Array:
+        """(regions,): each one's part of `expected_unflagged`."""
         chance = self.probability
         if not self.model.is_fixed:
             chance = np.where(self.state.informed, chance, np.maximum(chance, UNSEEN_CHANCE))
-        return float(chance[~self.state.flagged].sum())
+        return chance * ~self.state.flagged
 
     @property
     def moment(self) -> float | None:

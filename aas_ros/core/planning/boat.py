@@ -12,9 +12,11 @@ class Boat:
     speed: float = 1.0  # m/s
     dwell: float = 0.0
     reading_interval: float | None = None
+    shortest_leg: float = 0.0  # metres; its navigator would take a shorter one as done at once
 
     def __post_init__(self) -> None:
         number("speed", self.speed, above=0)
+        number("shortest_leg", self.shortest_leg, at_least=0)
         number("dwell", self.dwell, at_least=0)
         if self.reading_interval is not None:
             number("reading_interval", self.reading_interval, above=0)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from enum import Enum, auto
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -18,13 +19,25 @@ from aas_ros.core.planning.policies.base import Policy
 from aas_ros.core.planning.policies.registry import make_policy
 from aas_ros.core.planning.roadmap import Roadmap
 from aas_ros.core.planning.situation import Choice, Situation, Voyage
-from aas_ros.core.routes import Router
+from aas_ros.core.routes import Router, path_length
+
+PAST_A_READING = 1.03  # under way, a leg ends this far past the next reading; set by the `boat` benchmark
+LEAST_LEG_SPACINGS = 0.6  # and at least this far towards the next candidate
+STANDING_METRES = 0.01
 
 
 class Plan(NamedTuple):
     waypoints: Array  # (k, d) ends of straight legs on the water; the last is the goal
     readings: Array  # (m, d) where it expects to read, lookahead included
     reward: float
+
+
+class NoPlan(Enum):
+    """Why there is no goal."""
+
+    UNREACHABLE = auto()  # no candidate can be reached by water
+    OUT_OF_TIME = auto()  # none leaves time to get home
+    AVOIDED = auto()  # all that do lie in `avoid`
 
 
 class Planner:
@@ -95,22 +108,67 @@ class Planner:
 
         `pending` are places about to be read, by this boat or others. No goal lies in `avoid`.
         """
+        plan = self.decide(position, pending, avoid, home, seconds)
+        return plan if isinstance(plan, Plan) else None
+
+    def decide(
+        self,
+        position: Any = None,
+        pending: Any = (),
+        avoid: shapely.Geometry | None = None,
+        home: Any = None,
+        seconds: float = math.inf,
+        shun: shapely.Geometry | None = None,
+    ) -> Plan | NoPlan:
+        """As `plan`, but it says why there is none. No goal lies in `shun` either, unless no other is left."""
         candidates = self.candidates
         pending = as_points("pending", pending, self.regions.dimension) if len(pending) else candidates[:0]
-        allowed = None if avoid is None else ~shapely.intersects_xy(avoid, *candidates.T[:2])
         voyage = None if self.boat is None else self._voyage(self.boat, position, home, seconds)
+        allowed = None
         if voyage is not None:
-            in_time = np.isfinite(voyage.travel) & (voyage.travel + voyage.boat.dwell <= voyage.deadline)
-            if voyage.boat.under_way and (onward := in_time & (voyage.travel > 1e-3)).any():
-                in_time = onward  # standing still reads nothing new
-            allowed = in_time if allowed is None else allowed & in_time
-        if allowed is not None and not allowed.any():
-            return None
+            allowed = np.isfinite(voyage.travel)
+            if voyage.boat.under_way and (len(candidates) > 1 or voyage.boat.shortest_leg):
+                allowed &= voyage.travel * voyage.boat.speed > STANDING_METRES  # standing still reads nothing new
+            if not allowed.any():
+                return NoPlan.UNREACHABLE
+            allowed &= voyage.travel + voyage.boat.dwell <= voyage.deadline
+            if not allowed.any():
+                return NoPlan.OUT_OF_TIME
+        for shape in (avoid, shun):
+            if shape is not None:
+                left = ~shapely.intersects_xy(shape, *candidates.T[:2]) & (True if allowed is None else allowed)
+                if shape is avoid and not left.any():
+                    return NoPlan.AVOIDED
+                allowed = left if left.any() else allowed
         choice = self._choose(Situation(self.searches, candidates, allowed, pending, self._rng, voyage))
-        waypoints = choice.points.copy() if voyage is None else self.router.route(voyage.position, choice.points[0])
-        if waypoints is None:
+        readings = choice.points if choice.later is None else choice.later
+        if voyage is None:
+            return Plan(choice.points.copy(), readings, choice.reward)
+        waypoints = self._legs(voyage, choice.points[0], readings, shapely.union_all([avoid, shun]))
+        return NoPlan.UNREACHABLE if waypoints is None else Plan(waypoints, readings, choice.reward)
+
+    def _legs(self, voyage: Voyage, goal: Array, readings: Array, avoid: shapely.Geometry) -> Array | None:
+        """The one rule for how far a boat goes on one plan.
+
+        Under way, `auto` goes just past the next reading, so that the rest is planned with it, but no less far along
+        its planned track than the boat's shortest leg. Otherwise a boat goes all the way to its goal.
+        """
+        boat, start = voyage.boat, voyage.position
+        if boat.reading_interval is None or not isinstance(self.policy, Auto):
+            return self.router.route(start, goal)
+        if math.dist(start, goal) < boat.shortest_leg:
+            goal = readings[np.minimum(np.linalg.norm(readings - start, axis=1), boat.shortest_leg).argmax()]
+        if (route := self.router.route(start, goal)) is None:
             return None
-        return Plan(waypoints, choice.points if choice.later is None else choice.later, choice.reward)
+        one_reading = PAST_A_READING * boat.speed * boat.reading_interval
+        reach = max(one_reading, LEAST_LEG_SPACINGS * self.roadmap.spacing, boat.shortest_leg)
+        path = np.vstack([start, route])
+        if path_length(path) <= reach + boat.shortest_leg:
+            return route
+        along = np.linalg.norm(np.diff(path, axis=0), axis=1).cumsum()
+        end = np.array([np.interp(reach, [0, *along], axis) for axis in path.T])
+        usable = (self._lake is None or self.router.contains(end)) and not shapely.intersects_xy(avoid, *end)
+        return np.vstack([route[along < reach], end]) if usable else route
 
     def _choose(self, situation: Situation) -> Choice:
         waiting = self.policy.needs_model and any(search.in_pilot for search in self.searches)

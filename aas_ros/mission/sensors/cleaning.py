@@ -70,7 +70,7 @@ class Cleaner:
         """What is wrong with a reading, whatever its neighbours say."""
         value = sample.value
         if not wet:
-            self._dry_until = sample.time + 3 * self._target.response_time  # the probe remembers the air
+            self._dry_until = sample.time + self._target.settling  # the probe remembers the air
         if not math.isfinite(value):
             return NOT_A_NUMBER
         if value < -998 and round(value, 2) in MISSING_CODES:

@@ -6,8 +6,8 @@ from nav_msgs.msg import OccupancyGrid, Path
 from std_msgs.msg import Header
 from visualization_msgs.msg import Marker, MarkerArray
 
+from aas_ros.mission.estimator import Verdicts
 from aas_ros.mission.mission import Mission
-from aas_ros.mission.route_planner import Verdicts
 from aas_ros.mission.status import BoatStatus
 from aas_ros.msg import RegionArray
 from aas_ros.ros.launching.running import LATCHED, BaseNode, TargetPublisher

@@ -11,7 +11,7 @@ from nav_msgs.msg import OccupancyGrid, Path
 from std_msgs.msg import Header
 
 from aas_ros.core.regions import Regions
-from aas_ros.mission.route_planner import Verdicts
+from aas_ros.mission.estimator import Verdicts
 from aas_ros.mission.site import Point
 from aas_ros.mission.status import Status
 from aas_ros.msg import Region, RegionArray, SearchStatus
