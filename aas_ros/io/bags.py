@@ -1,7 +1,7 @@
 """A survey from a ROS 2 bag, with no ROS installation."""
 
 from array import array
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -55,6 +55,13 @@ def read_bag(path: Path, value: str, options: ReadOptions, code_field: str = "pa
         fixed, latitude, longitude = series["position"]
         place_on_track(survey, GpsTrack(Timestamps(fixed, zoned=True), latitude, longitude), picks["position"][0])
     return survey
+
+
+def read_channels(
+    path: Path, values: Sequence[str], options: ReadOptions, code_field: str = "parameters"
+) -> list[Survey]:
+    """One survey for each of the channels `values`."""
+    return [read_bag(path, value, options, code_field) for value in values]
 
 
 def _read(bag: Any, picks: dict[str, tuple[str, Pick]]) -> dict[str, np.ndarray]:

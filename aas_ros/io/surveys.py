@@ -1,6 +1,7 @@
 """A recorded survey as arrays: one value, time and position for each row of a table or message of a bag."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -52,6 +53,12 @@ class Survey:
     wet: np.ndarray
     track: GpsTrack | None = None  # that the positions were taken from
     notes: list[str] = field(default_factory=list)
+    depth: np.ndarray = field(default_factory=lambda: np.empty(0))  # of the sonde, in metres
+    columns: str = ""  # one line that says which columns were taken as what
+
+    def __post_init__(self) -> None:
+        if not len(self.depth):
+            self.depth = np.full(len(self.value), np.nan)
 
 
 def read_survey(path: str | Path, value: str, options: ReadOptions | None = None) -> Survey:
@@ -76,6 +83,11 @@ def read_survey(path: str | Path, value: str, options: ReadOptions | None = None
     if options.track:
         place_on_track(survey, read_track(options.track, options), options.track)
     return survey
+
+
+def read_surveys(path: str | Path, values: Sequence[str], options: ReadOptions | None = None) -> list[Survey]:
+    """One survey for each of the columns `values`."""
+    return [read_survey(path, value, options) for value in values]
 
 
 def read_track(path: Path, options: ReadOptions) -> GpsTrack:
