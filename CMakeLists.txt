@@ -6,16 +6,13 @@ option(BUILT_BY_PIP "pip installs the Python source and the aas command itself" 
 find_package(ament_cmake REQUIRED)
 find_package(ament_cmake_python REQUIRED)
 find_package(rosidl_default_generators REQUIRED)
+find_package(builtin_interfaces REQUIRED)
 find_package(geometry_msgs REQUIRED)
 find_package(std_msgs REQUIRED)
 include(cmake/ros_wheels.cmake)
 
-rosidl_generate_interfaces(${PROJECT_NAME}
-  msg/Region.msg
-  msg/RegionArray.msg
-  msg/SearchStatus.msg
-  msg/SimReading.msg
-  DEPENDENCIES geometry_msgs std_msgs)
+file(GLOB interfaces RELATIVE ${PROJECT_SOURCE_DIR} CONFIGURE_DEPENDS msg/*.msg srv/*.srv)
+rosidl_generate_interfaces(${PROJECT_NAME} ${interfaces} DEPENDENCIES builtin_interfaces geometry_msgs std_msgs)
 
 # Install a script called NAME that runs `python -m PROGRAM`.
 function(install_program NAME PROGRAM DESTINATION)
@@ -34,7 +31,7 @@ else()
   install_program(aas aas_ros.cli bin)
 endif()
 
-foreach(node area_search_node sim_sensor_node sim_boat_node)
+foreach(node area_search_node shore_node sim_sensor_node sim_boat_node)
   install_program(${node} "aas_ros.ros ${node}" lib/${PROJECT_NAME})
 endforeach()
 install(DIRECTORY launch config DESTINATION share/${PROJECT_NAME} PATTERN __pycache__ EXCLUDE)

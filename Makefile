@@ -23,7 +23,7 @@ $(BIN)/pip:
 	$(PYTHON) -m venv .venv
 
 # The install is editable, so only a change to the messages or to the build repeats it.
-$(INSTALLED): pyproject.toml setup.py CMakeLists.txt $(wildcard cmake/* msg/*) | $(BIN)/pip
+$(INSTALLED): pyproject.toml setup.py CMakeLists.txt $(wildcard cmake/* msg msg/* srv srv/*) | $(BIN)/pip
 	@echo "Installing the libraries and building the ROS messages. This takes a minute or two, once."
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable ".[ros,dev]"
 	touch $@

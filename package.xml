@@ -11,12 +11,12 @@
   <buildtool_depend>ament_cmake_python</buildtool_depend>
   <buildtool_depend>rosidl_default_generators</buildtool_depend>
 
+  <depend>builtin_interfaces</depend>
   <depend>geometry_msgs</depend>
   <depend>std_msgs</depend>
 
   <exec_depend>action_msgs</exec_depend>
   <exec_depend>ament_index_python</exec_depend>
-  <exec_depend>builtin_interfaces</exec_depend>
   <exec_depend>diagnostic_msgs</exec_depend>
   <exec_depend>geographic_msgs</exec_depend>
   <exec_depend>launch</exec_depend>
@@ -37,15 +37,19 @@
   <exec_depend>visualization_msgs</exec_depend>
 
   <!-- contourpy comes with matplotlib. charset-normalizer and pyogrio have no rosdep key: see docs/install.md. -->
+  <exec_depend>python3-aiohttp</exec_depend>
   <exec_depend>python3-click</exec_depend>
   <exec_depend>python3-dateutil</exec_depend>
   <exec_depend>python3-jinja2</exec_depend>
   <exec_depend>python3-joblib</exec_depend>
+  <exec_depend>python3-lxml</exec_depend>
   <exec_depend>python3-matplotlib</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-openpyxl</exec_depend>
+  <exec_depend>python3-pandas</exec_depend>
   <exec_depend>python3-pymavlink-pip</exec_depend>
   <exec_depend>python3-pyproj</exec_depend>
+  <exec_depend>python3-rasterio</exec_depend>
   <exec_depend>python3-rosbags-pip</exec_depend>
   <exec_depend>python3-scipy</exec_depend>
   <exec_depend>python3-serial</exec_depend>

@@ -8,7 +8,7 @@ from aas_ros.core.errors import InputError
 from aas_ros.ros.launching.installation import require_ros
 from aas_ros.ros.launching.interrupt import Interrupt
 
-NODES = ("area_search_node", "sim_sensor_node", "sim_boat_node")
+NODES = ("area_search_node", "shore_node", "sim_sensor_node", "sim_boat_node")
 
 
 def main(argv: list[str]) -> None:
