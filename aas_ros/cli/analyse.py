@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from aas_ros.cli.options import check_out, out_options
-from aas_ros.cli.survey import READINGS, protect_inputs, study, survey_options
+from aas_ros.cli.survey import READINGS, study, survey_options
 
 
 @click.command("analyse")
@@ -28,7 +28,6 @@ def command(readings: Path, out: Path, overwrite: bool, **options: Any) -> None:
           --value "ODO mg/L" --below 5 --out results/joined
       aas analyse bag/ --value /sonde/do:data --below 5 --out results/bag
     """
-    protect_inputs(out, readings, *options.values())
     check_out(out, overwrite)
     _, _, outcome, survey, _ = study(readings, options)
 

@@ -1,12 +1,13 @@
 """Options that several commands share."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import TypeVar
 
 import click
 
 from aas_ros.core.errors import InputError
+from aas_ros.report.folder import REPORT_FILES
 
 F = TypeVar("F", bound=Callable)
 
@@ -20,8 +21,24 @@ def out_options(command: F) -> F:
     return click.option("--out", type=folder, required=True, metavar="DIR", help="Folder for the results.")(command)
 
 
-def check_out(out: Path, overwrite: bool) -> None:
-    """Create the folder, and refuse one that already holds files unless told to overwrite."""
+def check_out(out: Path, overwrite: bool, names: Iterable[str] = REPORT_FILES) -> None:
+    """Create the folder for results of these `names`. Refuse one that holds files, unless told to overwrite.
+
+    Even then a result must not replace an input: any file on the command line, or named by its mission file.
+    """
+    results, inputs = [out / name for name in names if (out / name).exists()], _inputs()
+    for result in results:
+        if any(path.exists() and path.samefile(result) for path in inputs):
+            raise InputError(f"the results would replace {result}, which is an input; choose another --out")
     out.mkdir(parents=True, exist_ok=True)
     if not overwrite and any(not path.name.startswith(".") for path in out.iterdir()):
         raise InputError(f"{out} is not empty: choose another --out, or add --overwrite")
+
+
+def _inputs() -> list[Path]:
+    from aas_ros.io.mission_file import read_mission
+    from aas_ros.settings.flat import named_files
+
+    given = click.get_current_context().params
+    values = [one for value in given.values() for one in (value if isinstance(value, tuple) else [value])]
+    return [value for value in values if isinstance(value, Path)] + named_files(read_mission(given.get("mission")))

@@ -9,6 +9,7 @@ import click
 
 from aas_ros.cli.options import FILE, check_out, out_options
 from aas_ros.core.errors import InputError
+from aas_ros.report.folder import REHEARSAL_FILES, REPORT_FILES
 
 if TYPE_CHECKING:
     from aas_ros.settings import Settings
@@ -67,16 +68,13 @@ def command(mission: Path | None, compare: bool, runs: int | None, out: Path, ov
       aas simulate --area lake.geojson --cell 50 --minutes 90 --out results/lake
       aas simulate mission.yaml --compare --out results/rehearsal
     """
-    from aas_ros.cli.survey import protect_inputs
     from aas_ros.sim.world import World
 
     if runs and not compare:
         raise InputError("--runs needs --compare")
     settings = _settings(mission, options)
+    check_out(out, overwrite, REHEARSAL_FILES if compare else REPORT_FILES)
     world = World(settings)
-    area = settings.area
-    protect_inputs(out, area.file, area.regions, area.keep_out, settings.sim.field_file)
-    check_out(out, overwrite)
     if compare:
         _compare(settings, runs or RUNS, out)
     else:

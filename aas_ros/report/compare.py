@@ -11,6 +11,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from aas_ros.report import palette
+from aas_ros.report.folder import written_aside
 from aas_ros.sim.run import Average
 
 RECALLS = (0.5, 0.8)
@@ -25,14 +26,17 @@ STYLES = (
 
 def write_comparison(averages: dict[str, Average], runs: int, out: Path) -> Path:
     """Write compare.csv, compare.json and compare.png, and return the picture's path."""
-    with (out / "compare.csv").open("w", newline="", encoding="utf-8") as file:
-        writer = csv.writer(file)
-        writer.writerow(["strategy", "minutes", *Average._fields])
-        for name, average in averages.items():
-            writer.writerows([name, minute, *row] for minute, row in enumerate(np.transpose(average).round(4).tolist()))
-    summary = {"runs": runs, "strategies": {name: _figures(average) for name, average in averages.items()}}
-    (out / "compare.json").write_text(json.dumps(summary, indent=2) + "\n", encoding="utf-8")
-    _plot(averages, runs).savefig(out / "compare.png")
+    with written_aside(out) as folder:
+        with (folder / "compare.csv").open("w", newline="", encoding="utf-8") as file:
+            writer = csv.writer(file)
+            writer.writerow(["strategy", "minutes", *Average._fields])
+            for name, average in averages.items():
+                writer.writerows(
+                    [name, minute, *row] for minute, row in enumerate(np.transpose(average).round(4).tolist())
+                )
+        summary = {"runs": runs, "strategies": {name: _figures(average) for name, average in averages.items()}}
+        (folder / "compare.json").write_text(json.dumps(summary, indent=2) + "\n", encoding="utf-8")
+        _plot(averages, runs).savefig(folder / "compare.png")
     return out / "compare.png"
 
 

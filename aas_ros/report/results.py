@@ -5,6 +5,7 @@ from pathlib import Path
 from aas_ros.mission.outcome import Outcome
 from aas_ros.report import exports
 from aas_ros.report.findings import Source, findings
+from aas_ros.report.folder import written_aside
 from aas_ros.report.page import render_page
 from aas_ros.report.picture import verdict_picture
 
@@ -23,12 +24,11 @@ def write_results(outcome: Outcome, out_dir: str | Path, source: Source = _UNNAM
         "summary.json": exports.summary_json(outcome, results),  # last: its presence says that the folder is whole
     }
     picture = verdict_picture(results)
-    folder = Path(out_dir)
-    folder.mkdir(parents=True, exist_ok=True)
-    (folder / "map.png").write_bytes(picture)
-    for name, text in texts.items():
-        (folder / name).write_text(text, encoding="utf-8", errors="replace")
-    return folder / "report.html"
+    with written_aside(Path(out_dir)) as folder:
+        (folder / "map.png").write_bytes(picture)
+        for name, text in texts.items():
+            (folder / name).write_text(text, encoding="utf-8", errors="replace")
+    return Path(out_dir, "report.html")
 
 
 def answer(outcome: Outcome) -> str:

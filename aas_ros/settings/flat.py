@@ -82,6 +82,12 @@ def with_boats(settings: Settings, count: int) -> Settings:
     return replace(settings, boats=boats, targets=tuple(map(_relative, settings.targets)))
 
 
+def named_files(settings: Settings) -> list[Path]:
+    """Every path that the settings hold."""
+    values = [one for _, _, value in _walk_all(settings) for one in (value if isinstance(value, tuple) else [value])]
+    return [value for value in values if isinstance(value, Path)]
+
+
 def anchor_paths(flat: Mapping[str, Any], folder: Path) -> dict[str, Any]:
     """Take the relative paths among dotted values from `folder`."""
     every = _walk_all(Settings(targets=(Target("target"),)))
