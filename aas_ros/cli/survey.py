@@ -49,16 +49,32 @@ _OPTIONS = [
     _option("--date-order", None, "How to read 01/02/2024.", type=click.Choice(["dmy", "mdy", "ymd"], False)),
     _option("--timezone", "ZONE", "Zone of times that state none, such as America/New_York or UTC-4."),
     _option("--sheet", "NAME", "Which sheet of a workbook."),
-    _option("--track", None, "GPS track (CSV or GPX) to join to the readings on time.", type=FILE),
+    _option("--track", None, "GPS track (table, GPX, or a GIS file of points) to join on time.", type=FILE),
     _option("--track-time", "COLUMN", "The track's time."),
     _option("--track-timezone", "ZONE", "The track's zone, if it differs from --timezone."),
     _option("--clock-offset", "S", "Seconds to add to the sonde's clock.", type=float),
     _option("--position-topic", "TOPIC", "Which NavSatFix topic of a bag."),
+    _option(
+        "--message-types",
+        "PATH",
+        "A .msg file or a package's folder, for a bag that holds no definitions (Humble). Repeatable.",
+        type=READINGS,
+        multiple=True,
+    ),
+    _option("--depth", "COLUMN", "The sonde's depth, or 'none'.  [default: found by its name]"),
     _option("--immersion", "COLUMN", "What shows that the sonde is in water, or 'none'.  [default: conductivity]"),
     _option("--immersion-above", "X", "It is in water while --immersion is above X.  [default: 0.05]", type=float),
     _option("--response-time", "S", "Time constant of the probe (T63).", type=float),
+    _option("--delay", "S", "Time that water takes to reach the probe.  [default: learned]", type=float),
     _option("--accuracy", "X", "Standard deviation of an offset shared by all readings.", type=float),
     _option("--valid-range", "LOW HIGH", "Reject readings outside this range.", type=(float, float)),
+    _option(
+        "--hint",
+        "FILE[:COLUMN]",
+        "An earlier map of anything related: a GeoTIFF, a table or a mission log. Repeatable.",
+        type=click.Path(path_type=Path),
+        multiple=True,
+    ),
     _option("--keep-zeros", None, "Believe readings of exactly 0, which an offline probe also sends.", is_flag=True),
 ]
 _SETTINGS = {  # the parameter that each option overrides
@@ -72,7 +88,7 @@ _SETTINGS = {  # the parameter that each option overrides
     "speed": "boat.speed",
 }
 _RESULT_NAMES = ("cleaned", "regions", "route", "track")
-_SENSOR = ("unit", "response_time", "accuracy", "valid_range")
+_SENSOR = ("unit", "response_time", "delay", "accuracy", "valid_range")
 
 
 class Study(NamedTuple):
@@ -140,6 +156,8 @@ def read_settings(options: dict[str, Any], needs_limit: bool) -> Settings:
         changes |= {f"{name}.{side}": options[side] for side in ("above", "below")}
     elif name not in names:  # a stand-in, where no verdict is asked for
         changes[f"{name}.above"] = sum(options["valid_range"] or (0, 0)) / 2
+    if options["hint"]:
+        changes[f"{name}.hints"] = list(options["hint"])
     if options["keep_zeros"]:
         changes[f"{name}.zero_is_offline"] = False
     if options["area"] and not options["area_name"]:
@@ -173,9 +191,8 @@ def _read(path: Path, settings: Settings, options: dict[str, Any]) -> Survey:
     from aas_ros.io.tables.table import read_table
 
     target, boat, value = settings.targets[0], settings.boats[0], options["value"]
-    read_options = ReadOptions(
-        **{field.name: options[field.name] for field in fields(ReadOptions) if options[field.name] is not None}
-    )
+    names = [field.name for field in fields(ReadOptions)]
+    read_options = ReadOptions(**{name: options[name] for name in names if options.get(name) is not None})
     if not abs(read_options.clock_offset) < 4e9:
         raise InputError(f"--clock-offset must be a number of seconds, not {read_options.clock_offset:g}")
     if options["immersion_above"] is not None and not read_options.immersion:
@@ -184,7 +201,7 @@ def _read(path: Path, settings: Settings, options: dict[str, Any]) -> Survey:
         if value is None and target.name == UNNAMED:
             table = read_table(path, read_options.sheet)
             raise InputError(f"name the readings with --value; {path} has {table.listing(range(len(table.names)))}")
-        return read_survey(path, value or target.earlier_column or target.name, read_options)
+        return read_survey(path, value or target.column or target.earlier_column or target.name, read_options)
     if boat.immersion_topic and not read_options.immersion:
         channel = _channel(boat.immersion_topic, boat.immersion_field, boat.immersion_code)
         read_options = replace(read_options, immersion=channel, immersion_above=boat.immersion_above)
@@ -204,7 +221,7 @@ def _study_log(path: Path, options: dict[str, Any]) -> Study:
     from aas_ros.mission.site import Site
     from aas_ros.mission.summary import summarise
 
-    if given := [name for name, value in options.items() if value is not None and value is not False]:
+    if given := [name for name, value in options.items() if value not in (None, ()) and value is not False]:
         raise InputError(f"{path} is a mission log with settings of its own; leave out --{given[0].replace('_', '-')}")
     header, history = replay(path)
     history.cut_all()
