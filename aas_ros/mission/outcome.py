@@ -99,6 +99,7 @@ class TargetOutcome:
     progress: list[Progress] = field(default_factory=list)
     truth: np.ndarray | None = None  # in simulation: each region's true mean
     tallies: list[Tally] = field(default_factory=list)  # the records behind `progress`, from a mission
+    warnings: list[str] = field(default_factory=list)  # where the data look wrong, as sentences
 
     def past_limit(self, means: np.ndarray) -> np.ndarray:
         return means > self.estimate.limit if self.estimate.side == "above" else means < self.estimate.limit
