@@ -2,10 +2,12 @@
 
 # ruff: noqa: RUF009  (every default is immutable)
 
+import math
 from dataclasses import dataclass
 from pathlib import Path
 
 from aas_ros.settings.parameter import Paths, declare
+from aas_ros.settings.quantities import Quantity, recognise
 
 
 @dataclass(frozen=True)
@@ -64,14 +66,29 @@ class Target:
     model: ModelSettings = ModelSettings()
 
     @property
+    def quantity(self) -> Quantity:
+        """What is measured, as far as the name, the column and the unit tell."""
+        limit = self.below if self.above is None else self.above
+        return recognise(f"{self.name} {self.column or ''}", self.unit, limit)
+
+    @property
+    def lowest(self) -> float:
+        """The least value that the water can have."""
+        return 0.0 if self.quantity.concentration else -math.inf
+
+    @property
     def offset_std(self) -> float:
-        """The accuracy that applies."""
-        return self.accuracy or 0.0
+        """The stated accuracy, or else a usual sonde's at the limit."""
+        if self.accuracy is not None:
+            return self.accuracy
+        level = max(abs(self.above or 0.0), abs(self.below or 0.0))
+        return max(self.quantity.accuracy, self.quantity.relative_accuracy * level)
 
     @property
     def settling(self) -> float:
-        """Seconds until the probe has all but forgotten other water."""
-        return 3 * (self.response_time or 0.0) + (self.delay or 0.0)
+        """Seconds until the probe, or else a usual one, has all but forgotten other water."""
+        response_time = self.quantity.response_time if self.response_time is None else self.response_time
+        return 3 * response_time + (self.delay or 0.0)
 
     @property
     def limit(self) -> float:

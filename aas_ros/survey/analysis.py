@@ -1,87 +1,94 @@
-"""From a recorded survey to verdicts, by the node's own cleaning, segments and model."""
+"""Recorded surveys as a mission's recordings, so that the one estimator can judge them."""
 
 import math
-from array import array
 from collections import Counter
-from collections.abc import Iterator
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import shapely
-from tqdm import tqdm
 
 from aas_ros.core.errors import InputError
-from aas_ros.core.routes import path_length
-from aas_ros.core.track import segment_length
 from aas_ros.io.surveys import Survey, read_survey
-from aas_ros.mission.estimator import Estimator
-from aas_ros.mission.history import History
-from aas_ros.mission.outcome import Outcome
-from aas_ros.mission.records import EARLIER, Cut, Sample
-from aas_ros.mission.sensors.cleaning import STUCK, Cleaner
+from aas_ros.mission.records import EARLIER, Sample
+from aas_ros.mission.sensors.cleaning import faults
+from aas_ros.mission.sensors.recording import Recording
 from aas_ros.mission.site import Site
-from aas_ros.mission.summary import summarise
-from aas_ros.settings import Settings, Target
-from aas_ros.survey.coverage import glitches, local_points, runs
+from aas_ros.settings import Target
+from aas_ros.survey.coverage import glitches, local_points
 
-NO_TIME, GPS_GLITCH, OUTSIDE = "no time", "GPS glitch", "outside the area"
+NO_TIME, GPS_GLITCH, OUTSIDE, DUPLICATE = "no time", "GPS glitch", "outside the area", "repeats another row"
+OUTSIDE_WINDOW, OUTSIDE_BAND = "outside the time window", "outside the depth band"
 NEAR_METRES = 100.0  # readings further than this from the area are left out
-LONGEST_PAUSE = 3600.0  # seconds between readings that still count as time on the water
+BLOCK = 10_000  # rows turned into Python numbers at a time
 
 
-class Cleaned(NamedTuple):
-    readings: np.ndarray  # (n, 4): time (NaN if the survey has none), x, y and value, in time order
-    rejected: dict[str, int]
+@dataclass(frozen=True)
+class Selection:
+    """Which readings to judge. Each pair is the least and the greatest, both included; an end may be infinite."""
+
+    window: tuple[float, float] | None = None  # seconds, as in `Survey.clock`
+    depth: tuple[float, float] | None = None  # metres
+
+    def __post_init__(self) -> None:
+        if self.window and not self.window[0] <= self.window[1]:
+            raise InputError("the time window must start before it ends")
+        if self.depth and not self.depth[0] <= self.depth[1]:
+            raise InputError("the depth band must give the shallower depth first")
+
+    def excluded(self, survey: Survey) -> dict[str, np.ndarray]:
+        """Masks of the survey's rows that are left out, by reason."""
+        masks = {}
+        if self.window:
+            if survey.clock is None:
+                raise InputError(f"{survey.path} has no times, so a time window cannot be applied to it")
+            masks[OUTSIDE_WINDOW] = (survey.clock.seconds < self.window[0]) | (survey.clock.seconds > self.window[1])
+        if self.depth:
+            if np.isnan(survey.depth).all():
+                raise InputError(f"{survey.path} has no column of depths, so a depth band cannot be applied to it")
+            masks[OUTSIDE_BAND] = ~((self.depth[0] <= survey.depth) & (survey.depth <= self.depth[1]))
+        return masks
 
 
-def analyse(survey: Survey, settings: Settings, site: Site) -> tuple[Outcome, Estimator]:
-    """The verdicts on the settings' first target, and the estimator that gave them."""
-    target = settings.targets[0]
-    cleaned = clean(survey, target, site)
-    times, tracks = cleaned.readings[:, 0], runs(cleaned.readings[:, 0], cleaned.readings[:, 1:3])
-    waits, distance = np.diff(times), sum(map(path_length, tracks), 0.0)
-    if times[-1] - times[0] > 86_400:
-        survey.notes.append(f"The readings span {np.ptp(times) / 86_400:,.1f} days, but are judged as one survey.")
-    length = min(segment_length(site.regions, distance), site.regions.resolution / 2)
-    history, estimator = History([target], length), Estimator(replace(settings, targets=(target,)), site)
-    for row in cleaned.readings.tolist():
-        history.recordings[target.name].add("boat", *row)
-    history.cut_all()
-    outcome = summarise(history, site, estimator, simulated=False)
-    outcome.targets[0].rejected |= cleaned.rejected
-    outcome.tracks = {f"track {number}": track for number, track in enumerate(tracks, 1)}
-    outcome.minutes, outcome.distance = float(waits[waits <= LONGEST_PAUSE].sum() / 60), distance
-    return outcome, estimator
+class Stream(NamedTuple):
+    """One survey's n rows on a site, in time order."""
+
+    survey: Survey
+    order: np.ndarray  # (n,) the survey's row behind each
+    table: np.ndarray  # (n, 4): time (NaN if unknown), x, y and value
+    usable: np.ndarray  # (n,)
+    refused: dict[str, np.ndarray]  # the indices of the other rows, by reason
+
+    def refuse(self, reason: str, mask: np.ndarray) -> None:
+        """Give this reason to those rows of the (n,) mask that have none yet."""
+        if len(rows := np.flatnonzero(mask & self.usable)):
+            self.refused[reason], self.usable[rows] = rows, False
 
 
-def clean(survey: Survey, target: Target, site: Site) -> Cleaned:
-    cleaner, kept = Cleaner(target), array("d")
-    rejected: Counter[str] = Counter()
-
-    def sort(decided: list[Sample]) -> None:
-        for sample in decided:
-            while sample.rejected == STUCK and kept and kept[-2] == sample.value:  # with hindsight, the whole run was
-                del kept[-5:]
-                rejected[STUCK] += 1
-            if sample.rejected:
-                rejected[sample.rejected] += 1
-            else:
-                kept.extend((sample.time, sample.x, sample.y, sample.value, sample.at_least))
-
-    for sample, wet in tqdm(_samples(survey, target, site), "Cleaning", len(survey.value), leave=False, disable=None):
-        sort(cleaner.add(sample, wet))
-    sort(cleaner.flush())
-    if not kept:
-        raise InputError(_nothing_left(survey, site, rejected))
-    table = np.reshape(kept, (-1, 5))
-    if survey.clock is None:
-        table[:, 0] = np.nan
-    return Cleaned(table[:, :4], dict(rejected.most_common()))
+def streams_of(surveys: Sequence[Survey], target: Target, site: Site, selection: Selection) -> list[Stream]:
+    """One target's surveys, with each row that is useless in any water refused. Some row must be usable."""
+    streams = [_stream(survey, target, site, selection) for survey in surveys]
+    if len(streams) > 1:
+        _refuse_duplicates(streams)
+    if not any(stream.usable.any() for stream in streams):
+        raise InputError(_nothing_left(streams[0], site))
+    return streams
 
 
-def read_earlier(path: Path, column: str, target: Target, site: Site) -> Iterator[Sample | Cut]:
+def record(streams: Sequence[Stream], recording: Recording) -> None:
+    """Add every row to the recording, each survey as a boat of its own."""
+    for number, stream in enumerate(streams):
+        name = f"survey {number}"
+        for reason, rows in {"": np.flatnonzero(stream.usable), **stream.refused}.items():
+            for block in np.array_split(rows, 1 + len(rows) // BLOCK):
+                for time, x, y, value in zip(*stream.table[block].T.tolist(), strict=True):
+                    recording.add(name, time, x, y, value, reason)
+        recording.cut(name)
+
+
+def read_earlier(path: Path, column: str, target: Target, site: Site) -> Iterator[Sample]:
     """An earlier survey as the opening records of a mission."""
     try:
         survey = read_survey(path, column)
@@ -89,31 +96,53 @@ def read_earlier(path: Path, column: str, target: Target, site: Site) -> Iterato
         raise InputError(
             f"{error} (`aas analyse` takes more kinds of file, and its cleaned.csv serves here)"
         ) from error
-    for time, x, y, value in clean(survey, target, site).readings.tolist():
+    (stream,) = streams_of([survey], target, site, Selection())
+    for time, x, y, value in stream.table[stream.usable].tolist():
         yield Sample(0.0 if math.isnan(time) else time, EARLIER, target.name, x, y, value)
 
 
-def _samples(survey: Survey, target: Target, site: Site) -> Iterator[tuple[Sample, bool]]:
-    times = survey.clock.seconds if survey.clock else np.zeros(len(survey.value))
+def _stream(survey: Survey, target: Target, site: Site, selection: Selection) -> Stream:
+    times = survey.clock.seconds if survey.clock else np.full(len(survey.value), np.nan)
     order = np.argsort(times, kind="stable")
-    times, points = times[order], local_points(site.frame, survey.latitude[order], survey.longitude[order])
+    table = np.column_stack([times, local_points(site.frame, survey.latitude, survey.longitude), survey.value])[order]
+    times, points, values, wet = table[:, 0], table[:, 1:3], table[:, 3], survey.wet[order]
+    points.round(3, out=points)  # as in a mission's log
+    stream = Stream(survey, order, table, np.ones(len(table), bool), {})
+    since_dry = np.where(wet, times - np.maximum.accumulate(np.where(wet, -np.inf, times)), 0.0)
+    stream.refuse(NO_TIME, np.isnan(times) & (survey.clock is not None))
+    for reason, mask in selection.excluded(survey).items():
+        stream.refuse(reason, mask[order])
+    for reason, mask in faults(target, values, points[:, 0], since_dry).items():
+        stream.refuse(reason, mask)
+    stream.refuse(GPS_GLITCH, glitches(times, points))
     near = site.lake.simplify(NEAR_METRES / 10).buffer(NEAR_METRES)
-    faults = [
-        np.isnan(times),
-        glitches(times, points) & (survey.clock is not None),
-        ~np.isnan(points[:, 0]) & ~shapely.intersects_xy(near, *points.T),
-    ]
-    reasons = ("", NO_TIME, GPS_GLITCH, OUTSIDE)
-    table = np.column_stack([times, points, survey.value[order], survey.wet[order], np.select(faults, [1, 2, 3])])
-    for block in np.array_split(table, 1 + len(table) // 10_000):
-        for time, x, y, value, wet, fault in block.tolist():
-            yield Sample(time, "boat", target.name, x, y, value, reasons[int(fault)]), wet > 0
+    stream.refuse(OUTSIDE, ~shapely.intersects_xy(near, *points.T))
+    return stream
 
 
-def _nothing_left(survey: Survey, site: Site, rejected: Counter[str]) -> str:
-    if rejected.most_common(1)[0][0] != OUTSIDE:
-        reasons = ", ".join(f"{count:,} {reason}" for reason, count in rejected.most_common())
-        return f"{survey.path} has no usable reading: {reasons}"
+def _refuse_duplicates(streams: list[Stream]) -> None:
+    """A row that an earlier file has too, as where two exports overlap, counts once."""
+    table = np.nan_to_num(np.vstack([stream.table for stream in streams]))
+    sizes = [len(stream.table) for stream in streams]
+    files, rows = np.arange(len(streams)).repeat(sizes), np.flatnonzero(np.concatenate([s.usable for s in streams]))
+    keys = table[rows].view("V32").ravel()
+    _, first, which = np.unique(keys, return_index=True, return_inverse=True)
+    repeated = np.zeros(len(table), bool)
+    repeated[rows] = files[rows] != files[rows[first[which]]]
+    for stream, mask in zip(streams, np.split(repeated, np.cumsum(sizes)[:-1]), strict=True):
+        stream.refuse(DUPLICATE, mask)
+
+
+def no_usable_reading(survey: Survey, rejected: dict[str, int]) -> str:
+    """The message for a survey whose readings were all rejected, given their counts by reason."""
+    reasons = ", ".join(f"{count:,} {reason}" for reason, count in Counter(rejected).most_common())
+    return f"{survey.path} has no usable reading: {reasons}"
+
+
+def _nothing_left(stream: Stream, site: Site) -> str:
+    survey, counts = stream.survey, {reason: len(rows) for reason, rows in stream.refused.items()}
+    if counts.get(OUTSIDE) != max(counts.values(), default=0):
+        return no_usable_reading(survey, counts)
     latitude, longitude = np.nanmedian(survey.latitude), np.nanmedian(survey.longitude)
     area = f"{site.frame.latitude:.4f}, {site.frame.longitude:.4f}"
     hint = ""
@@ -122,3 +151,10 @@ def _nothing_left(survey: Survey, site: Site, rejected: Counter[str]) -> str:
     elif abs(abs(latitude) - abs(site.frame.latitude)) + abs(abs(longitude) - abs(site.frame.longitude)) < 1e-1:
         hint = "; check the signs, and that this is the right lake"
     return f"{survey.path} lies around {latitude:.4f}, {longitude:.4f}, outside the area around {area}{hint}"
+
+
+def analyse(survey: Survey, settings: Any, site: Site) -> tuple:  # until cli/survey.py calls judge_surveys
+    from importlib import import_module
+
+    judged = import_module("aas_ros.runtime.surveying").judge_surveys(settings, {settings.targets[0].name: [survey]})
+    return judged.outcome, judged.estimator

@@ -4,6 +4,9 @@ import math
 from collections import deque
 from itertools import pairwise
 from statistics import median
+from typing import Any, TypeVar
+
+import numpy as np
 
 from aas_ros.mission.records import Sample
 from aas_ros.settings import Target
@@ -24,6 +27,22 @@ NEIGHBOUR_METRES = 25.0  # a reading further than this from the next may be a re
 OPENING_READINGS, OPENING_SECONDS = 7, 8.0  # the first readings wait, to learn the usual step from each other
 STUCK_READINGS = 20  # fewer equal readings than this can be chance, however long they took
 STUCK_METRES = 10.0
+
+Numbers = TypeVar("Numbers", float, np.ndarray)
+
+
+def faults(target: Target, value: Numbers, x: Numbers, since_dry: Numbers) -> dict[str, Any]:
+    """Whether each reason applies to one reading, or to each of an array. The first that applies is the one given.
+
+    `x` is NaN without a position, and `since_dry` is the seconds since the sonde was last in air.
+    """
+    low, high = target.valid_range or (-math.inf, math.inf)
+    return {
+        NOT_A_NUMBER: (value != value) | (abs(value) > LARGEST),
+        IN_AIR: (since_dry == 0) | (since_dry < target.settling),  # the probe remembers the air
+        OUT_OF_RANGE: (value < low) | (value > high),
+        NO_POSITION: x != x,
+    }
 
 
 class Cleaner:
