@@ -14,7 +14,7 @@ uint32 flagged
 uint32 clear
 uint32 undecided
 
-# The budget: used, and left. What has no limit is infinite.
+# The budget of this trip: used, and left. What has no limit is infinite.
 float64 minutes
 float64 metres
 float64 minutes_left
@@ -23,3 +23,15 @@ float64 samples_left
 
 # The mission log, for `aas report`.
 string log_file
+
+# What ~/start will do.
+string NEW_SURVEY="begin a new survey"
+string NEW_TRIP="go on with this survey, on a new trip"
+string RESUME="go on with this trip"
+string next_start
+
+# The trip, counted from 1 within the survey. 0 before the first.
+uint32 trip
+
+# Each boat, with its battery, latest readings and distance home.
+BoatStatus[] boats

@@ -9,6 +9,8 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
 if TYPE_CHECKING:
+    from shapely.geometry.base import BaseGeometry
+
     from aas_ros.mission.jobs import Answer
     from aas_ros.mission.records import Record
 
@@ -57,6 +59,24 @@ class Battery:
 
 
 @dataclass(frozen=True, slots=True)
+class Depth:
+    time: float
+    boat: str
+    metres: float  # of water under the sounder; NaN or 0 without an echo
+
+
+@dataclass(frozen=True, slots=True)
+class Fence:
+    """The fence that the autopilot enforces, in longitude and latitude. It replaces the boat's last one."""
+
+    time: float
+    boat: str
+    inside: "tuple[BaseGeometry, ...]" = ()  # the boat must stay inside all of these,
+    outside: "tuple[BaseGeometry, ...]" = ()  # outside all of these,
+    margin: float = 0.0  # and this many metres from their edges
+
+
+@dataclass(frozen=True, slots=True)
 class Control:
     """Would the navigator obey us now? Every link says so at first and at each change: until then it would not."""
 
@@ -64,6 +84,7 @@ class Control:
     boat: str
     ours: bool
     reason: str = ""  # why not, such as "disarmed" or "mode is MANUAL"
+    driven: bool = False  # though not ours, it is known to be armed and driven, as by hand; so its readings count
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,12 +95,13 @@ class GoalResult:
     boat: str
     goal_id: int
     result: Literal["reached", "aborted", "ignored"]
+    reason: str = ""  # the navigator's own
 
 
 @dataclass(frozen=True, slots=True)
 class Operator:
     time: float
-    action: Literal["start", "pause", "stop"]
+    action: Literal["start", "pause", "stop", "home"]
     reason: str = ""  # of a stop, where it is not the operator's own
 
 
@@ -97,6 +119,7 @@ class Fault:
     time: float
     boat: str | None
     reason: str
+    may_return: bool = False  # the boat can still be steered, so it goes home when its budget says so
 
 
 @dataclass(frozen=True, slots=True)
@@ -106,7 +129,8 @@ class Computed:
     answer: "Answer"
 
 
-Event = Fix | Pose | Reading | Immersion | Battery | Control | GoalResult | Operator | Tick | Fault | Computed
+Measurement = Fix | Pose | Reading | Immersion | Battery | Depth
+Event = Measurement | Fence | Control | GoalResult | Operator | Tick | Fault | Computed
 
 
 @dataclass(frozen=True, slots=True)
@@ -120,6 +144,7 @@ class Go:
     latitude: float
     longitude: float
     heading: float  # of the leg, in radians anticlockwise from east
+    homeward: bool = False
 
 
 @dataclass(frozen=True, slots=True)

@@ -12,7 +12,7 @@ import numpy as np
 
 from aas_ros.core.errors import InputError
 from aas_ros.core.track import segment_length
-from aas_ros.mission.records import EARLIER, Change, Cut, Decision, Place, Record, Sample, Tally
+from aas_ros.mission.records import EARLIER, Change, Cut, Decision, Mark, Place, Record, Sample, Tally
 from aas_ros.mission.sensors.recording import Readings, Recording
 from aas_ros.mission.site import Point, Site
 from aas_ros.settings import Settings, Target
@@ -56,6 +56,7 @@ class History:
         self.tallies: dict[str, list[Tally]] = {name: [] for name in self.recordings}
         self.flagged: dict[str, set[int]] = {name: set() for name in self.recordings}  # as of the last tally
         self.goals: dict[str, Point] = {}  # sent, and not halted since
+        self.marks: list[Mark] = []
         self.last_time = -math.inf
         self.started = False
         self.ending = ""

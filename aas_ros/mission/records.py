@@ -6,6 +6,7 @@ Places are in local metres, rounded to the millimetre so that they come back fro
 from dataclasses import dataclass
 
 EARLIER = ""  # in place of a boat's name: the reading is from an earlier survey
+OBSTACLE, SHALLOWS = "obstacle", "shallows"
 
 
 @dataclass(slots=True)
@@ -31,6 +32,18 @@ class Place:
     x: float
     y: float
     used: float  # seconds of its budget
+
+
+@dataclass(slots=True)
+class Mark:
+    """A place that routes go round."""
+
+    time: float
+    boat: str
+    kind: str  # OBSTACLE or SHALLOWS
+    x: float
+    y: float
+    radius: float  # metres
 
 
 @dataclass(slots=True)

@@ -29,25 +29,37 @@ class BoatSettings:
         float, 5.0, "The boat holds after this long without a position", "s", low=0, strict=True, wiring=True
     )
     battery_topic: str | None = declare(str, None, "`BatteryState`", wiring=True)
-    low_battery: float = declare(float, 0.25, "Share of charge at which the boat goes home", low=0, high=1, wiring=True)
+    low_battery: float = declare(float, 0.25, "The boat goes home at this charge, or sooner from afar", low=0, high=1)
     immersion_topic: str | None = declare(str, None, "Depth, conductivity or a wet switch at the sonde", wiring=True)
     immersion_field: str = declare(str, "data", "Path of that number in the message", wiring=True)
     immersion_code: int | None = declare(int, None, "Its code, where it is an entry of an array", wiring=True)
     immersion_above: float = declare(float, 0.05, "The sonde is in water while that number is above this", wiring=True)
+    depth_topic: str | None = declare(str, None, "Depth of water under the boat, from a sounder", wiring=True)
+    depth_field: str | None = declare(
+        str, None, "Path of that number in the message. Unset: `range` in a `Range`, else `data`", wiring=True
+    )
+    min_depth: float = declare(float, 0.5, "The boat backs out of shallower water, and marks it", "m", low=0)
     speed: float = declare(float, 1.0, "Cruising speed, as set in the navigator", "m/s", low=0.05, high=20)
-    endurance_minutes: float = declare(float, 120.0, "Budget in time", "min", low=0.1, high=10080)
-    endurance_metres: float | None = declare(float, None, "Budget in distance", "m", low=1)
-    reserve: float = declare(float, 0.1, "Share of the budget still left on arriving home", low=0, high=0.9)
-    max_leg: float = declare(float, 100.0, "Longest leg sent at once", "m", low=10, wiring=True)
+    endurance_minutes: float = declare(float, 120.0, "Budget in time, per trip", "min", low=0.1, high=10080)
+    endurance_metres: float | None = declare(float, None, "Budget in distance, per trip", "m", low=1)
+    reserve: float = declare(float, 0.1, "Share of the budget and the battery left on arriving home", low=0, high=0.9)
+    max_leg: float | None = declare(
+        float, None, "Longest leg sent at once. Unset: 20 for `nav2`, else 100", "m", low=10, wiring=True
+    )
     arrival_radius: float = declare(float, 4.0, "The next goal is handed over this close to the last", "m", low=0.1)
     corner_allowance: float | None = declare(
         float, None, "Added to the shore margin for cut corners. Unset: from `arrival_radius` and `speed`", "m", low=0
     )
-    stall_seconds: float = declare(float, 30.0, "A goal is blocked after this long no nearer", "s", low=1, wiring=True)
+    stall_seconds: float = declare(float, 30.0, "The way is blocked after this long no nearer", "s", low=1, wiring=True)
 
     def topic(self, name: str) -> str:
         """A topic or action name in this boat's namespace."""
         return name if name.startswith("/") or not self.namespace else f"{self.namespace.rstrip('/')}/{name}"
+
+    @property
+    def leg(self) -> float:
+        """The longest leg in metres. Nav2's usual rolling costmap holds no goal that is over 25 m away."""
+        return self.max_leg or (20.0 if self.link == "nav2" else 100.0)
 
     @property
     def allowance(self) -> float:

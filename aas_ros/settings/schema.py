@@ -24,11 +24,14 @@ class Settings:
         float, None, "`stop`: wait before reading. Unset: three response times", "s", low=0
     )
     sample_seconds: float = declare(float, 10.0, "`stop`: time spent reading", "s", low=0, strict=True)
-    max_samples: int | None = declare(int, None, "Budget in stops, or in track segments under way", low=1)
+    max_samples: int | None = declare(int, None, "Budget per trip in stops, or in track segments under way", low=1)
     end_when_unflagged: float = declare(
         float, 0.5, "Go home once fewer positive regions than this are expected to be unflagged. 0: never", low=0
     )
-    bar_seconds: float = declare(float, 300.0, "How long a blocked goal stays barred", "s", low=0, wiring=True)
+    survey_gap_hours: float = declare(
+        float, 4.0, "This long after the last reading, `~/start` begins a new survey", "h", low=0, strict=True
+    )
+    bar_seconds: float = declare(float, 300.0, "How long an aborted goal stays barred", "s", low=0, wiring=True)
     separation: float = declare(float, 20.0, "Distance between the goals of two boats", "m", low=0, wiring=True)
     map_frame: str = declare(str, "map", "Frame of goals, grids and markers", wiring=True)
     log_dir: Path | None = declare(Path, None, "Folder of the mission logs. A real mission needs one", wiring=True)

@@ -75,7 +75,7 @@ class LegFollower:
 
     def extend(self, start: Point, waypoints: Iterable[Point]) -> None:
         for a, b in pairwise([start, *waypoints]):
-            pieces = max(1, math.ceil(math.dist(a, b) / self._boat.max_leg))
+            pieces = max(1, math.ceil(math.dist(a, b) / self._boat.leg))
             self._ahead.extend((x, y) for x, y in np.linspace(a, b, pieces + 1)[1:].tolist())
 
     def steer(self, position: Point, seconds: float) -> Step:
