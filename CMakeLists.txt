@@ -28,6 +28,8 @@ else()
   # rosidl has already called ament_python_install_package under this name, so add the source to its folder.
   ament_get_python_install_dir(python_dir)
   install(DIRECTORY aas_ros/ DESTINATION ${python_dir}/aas_ros PATTERN __pycache__ EXCLUDE)
+  # rosidl also installs an empty __init__.py there: before ours up to Kilted, and after it from Lyrical on.
+  configure_file(aas_ros/__init__.py rosidl_generator_py/aas_ros/__init__.py COPYONLY)
   install_program(aas aas_ros.cli bin)
 endif()
 

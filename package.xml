@@ -32,11 +32,12 @@
   <exec_depend>rviz2</exec_depend>
   <exec_depend>sensor_msgs</exec_depend>
   <exec_depend>std_srvs</exec_depend>
+  <exec_depend>tf2_msgs</exec_depend>
   <exec_depend>tf2_ros_py</exec_depend>
   <exec_depend>unique_identifier_msgs</exec_depend>
   <exec_depend>visualization_msgs</exec_depend>
 
-  <!-- contourpy comes with matplotlib. charset-normalizer and pyogrio have no rosdep key: see docs/install.md. -->
+  <!-- charset-normalizer, contourpy, pyogrio and xlrd have no rosdep key: see docs/install.md. -->
   <exec_depend>python3-aiohttp</exec_depend>
   <exec_depend>python3-click</exec_depend>
   <exec_depend>python3-dateutil</exec_depend>

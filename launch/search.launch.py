@@ -10,7 +10,8 @@ from launch.substitutions import LaunchConfiguration
 from launch_ros.actions import Node
 
 from aas_ros.core.errors import InputError
-from aas_ros.ros.launching.description import describe_nodes
+from aas_ros.core.libraries import require_libraries
+from aas_ros.ros.launching.network import stay_on_this_computer
 from launch import Action, LaunchContext, LaunchDescription
 
 ARGUMENTS = {
@@ -23,12 +24,17 @@ ARGUMENTS = {
 
 
 def start_nodes(context: LaunchContext) -> list[Action]:
+    require_libraries()
+    from aas_ros.ros.launching.description import describe_nodes
+
     given = context.launch_configurations
     mission = Path(given["params_file"]) if given["params_file"] else None
     boats, namespace = given["boats"], given["namespace"] or None
     if boats and not boats.isdecimal():
         raise InputError(f"boats must be a whole number, not {boats!r}")
     simulated, watched = (IfCondition(LaunchConfiguration(name)).evaluate(context) for name in ("sim", "rviz"))
+    if simulated:
+        stay_on_this_computer()
     nodes: list[Action] = [
         Node(
             package="aas_ros",

@@ -7,6 +7,9 @@ from typing import Any
 import click
 
 from aas_ros.cli.options import FILE, check_out, out_options
+from aas_ros.report.folder import REPORT_FILES, written_aside
+
+LOG = "mission.jsonl"
 
 
 @click.command("demo")
@@ -40,7 +43,7 @@ def command(mission: Path | None, boats: int | None, out: Path, overwrite: bool)
     from aas_ros.sim.world import World
 
     nodes, world = describe_nodes(mission, True, boats), World(read_mission(mission))
-    check_out(out, overwrite)
+    check_out(out, overwrite, (*REPORT_FILES, LOG))
     click.echo(f"Starting {len(nodes)} ROS 2 nodes on a simulated lake of {len(world.site.regions)} regions.")
     budget = max(boat.endurance_minutes for boat in world.settings.boats)
     layout = "{n:3.0f} of {total:.0f} boat minutes |{bar:20}| {desc}"
@@ -48,7 +51,8 @@ def command(mission: Path | None, boats: int | None, out: Path, overwrite: bool)
         interval = 0.2 if sys.stderr.isatty() else 5.0
         with tqdm(total=budget, bar_format=layout, mininterval=interval, miniters=0) as bar:
             log = run_demo(nodes, Path(scratch), lambda status: _show(bar, status))
-        outcome = write_report(Path(shutil.copy(log, out / "mission.jsonl")), out, world)
+        with written_aside(out) as folder:
+            outcome = write_report(Path(shutil.copy(log, folder / LOG)), folder, world)
     click.echo(answer(outcome))
     click.echo(f"Map: {out / 'map.png'}\nReport: {out / 'report.html'}")
 

@@ -5,6 +5,7 @@ import sys
 from importlib import import_module
 
 from aas_ros.core.errors import InputError
+from aas_ros.core.libraries import require_libraries
 from aas_ros.ros.launching.installation import require_ros
 from aas_ros.ros.launching.interrupt import Interrupt
 
@@ -18,6 +19,7 @@ def main(argv: list[str]) -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # threads slow our small solves down
     try:
         require_ros()
+        require_libraries()
         from aas_ros.ros.launching.arguments import read_arguments
         from aas_ros.ros.launching.running import run
 

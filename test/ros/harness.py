@@ -22,6 +22,8 @@ from pathlib import Path
 
 import pytest
 
+from aas_ros.ros.launching.network import stay_on_this_computer
+
 rclpy = pytest.importorskip("rclpy", reason="ROS 2 is not installed")
 
 from rclpy.executors import SingleThreadedExecutor  # noqa: E402
@@ -73,7 +75,7 @@ class Ros:
         self.folder = folder
         self.processes = []
         self._lock, self.domain = _claim_domain()
-        os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
+        stay_on_this_computer()
         self.environment = {**os.environ, "ROS_DOMAIN_ID": str(self.domain), "ROS_LOG_DIR": str(folder / "ros_log")}
         self.context = rclpy.Context()
         self.context.init(args=[], domain_id=self.domain, initialize_logging=False)

@@ -13,6 +13,7 @@ from aas_ros.mission import status as states
 from aas_ros.msg import SearchStatus
 from aas_ros.ros.launching.description import NodeDescription
 from aas_ros.ros.launching.interrupt import Interrupt
+from aas_ros.ros.launching.network import stay_on_this_computer
 from aas_ros.ros.launching.running import LATCHED, BaseNode, ros_context, spin_until
 
 PATIENCE = 10.0  # seconds for a node to end before it is killed
@@ -55,7 +56,7 @@ def started(nodes: list[NodeDescription], scratch: Path) -> Iterator[list[Child]
 
 def run_demo(nodes: list[NodeDescription], scratch: Path, show: Callable[[SearchStatus], None]) -> Path:
     """Return the finished mission's log, which lies in `scratch`. Ctrl-C raises KeyboardInterrupt."""
-    os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
+    stay_on_this_computer()
     interrupt, latest = Interrupt(), SearchStatus()
 
     def on_status(status: SearchStatus) -> None:

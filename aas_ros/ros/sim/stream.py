@@ -14,6 +14,7 @@ from aas_ros.core.errors import InputError
 from aas_ros.msg import SearchStatus
 from aas_ros.ros.launching.demo import started
 from aas_ros.ros.launching.description import describe_nodes
+from aas_ros.ros.launching.network import stay_on_this_computer
 from aas_ros.ros.launching.running import LATCHED, BaseNode, ros_context
 from aas_ros.ros.sim.stand_in import StandInBoat, write_mission
 from aas_ros.settings import parse
@@ -30,7 +31,8 @@ class Streamed(NamedTuple):
 
 
 def stream(folder: Path, seconds: float, position_rate: float, sensor_rate: float) -> Streamed:
-    os.environ.update(ROS_AUTOMATIC_DISCOVERY_RANGE="LOCALHOST", ROS_DOMAIN_ID=DOMAIN)
+    stay_on_this_computer()
+    os.environ["ROS_DOMAIN_ID"] = DOMAIN
     values = {"targets": ["oxygen"], "oxygen.below": 5, "end_when_unflagged": 0, "boat.endurance_minutes": 60 + seconds}
     world = World(parse(values))
     nodes = describe_nodes(write_mission(folder, world, values), simulated=False)

@@ -8,9 +8,9 @@ They move in lockstep on a clock of their own, so a slow computer slows the simu
 
 import time
 from collections.abc import Callable
+from typing import Protocol
 
 from rclpy.node import Node
-from rclpy.topic_endpoint_info import TopicEndpointInfo
 from rosgraph_msgs.msg import Clock
 
 from aas_ros.core.errors import InputError
@@ -27,6 +27,13 @@ VIEWERS = ("_ros2cli", "rviz", "rqt", "rosbag2", "foxglove", "rosbridge", "plotj
 DISPLAYS = ("~/markers", "~/probability", "~/regions", "~/path")
 SETTLE_SECONDS = 1.5  # that the graph must give the same answer: a new node's endpoints appear one by one
 DISCOVERY_SECONDS = 7.0  # a node found this soon was there before us; Fast DDS announces every three seconds
+
+
+class Endpoint(Protocol):
+    """A publisher or subscription in the ROS graph. rclpy's class for it is not in the same module in every release."""
+
+    node_name: str
+    node_namespace: str
 
 
 def simulated_world(settings: Settings) -> World:
@@ -81,7 +88,7 @@ class Guard:
                     return f"{_name(listener)} listens for goals on {topic} and may drive a real boat"
         return ""
 
-    def _others(self, endpoints: list[TopicEndpointInfo], boat: BoatSettings | None) -> list[TopicEndpointInfo]:
+    def _others(self, endpoints: list[Endpoint], boat: BoatSettings | None) -> list[Endpoint]:
         """All but one endpoint of the simulated boat."""
         name = boat and (self._node.get_namespace(), boat_node_name(boat))
         ours = next((each for each in endpoints if (each.node_namespace, each.node_name) == name), None)
@@ -127,5 +134,5 @@ class Lockstep:
             self._send(self._withheld.popitem()[1])
 
 
-def _name(endpoint: TopicEndpointInfo) -> str:
+def _name(endpoint: Endpoint) -> str:
     return f"{endpoint.node_namespace.rstrip('/')}/{endpoint.node_name}"
