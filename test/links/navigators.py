@@ -86,7 +86,6 @@ class Mavros(OnRos):
             message = self._publishers[key].msg_type()
             if key == 0:
                 message.connected, message.armed, message.mode = True, rover.armed, rover.mode
-                message.guided = rover.mode in ("GUIDED", "AUTO", "RTL")
             elif key == 147:
                 message.percentage, message.location = rover.charge / 100, "id0"
             else:

@@ -96,7 +96,7 @@ def test_the_operators_goal_is_a_takeover_until_it_ends(rig):
     rig.ready().under_way()
     operator = ActionClient(rig.ros.add_node("rviz"), rig.navigator.action, "navigate_to_pose")
     rig.until(operator.server_is_ready)
-    goal = rig.navigator.action.Objective()
+    goal = rig.navigator.action.Goal()
     goal.pose.header.frame_id, goal.pose.pose.position.x = "map", -30.0
     operator.send_goal_async(goal)
     rig.until(lambda: not rig.ours)

@@ -140,7 +140,7 @@ class Nav2Link(Link):
 
     def _attempt(self, order: Nav2Goal) -> None:
         order.uuid, order.attempts, order.sent_at = MARK + os.urandom(12), order.attempts + 1, self._elapsed
-        goal = NavigateToPose.Objective(pose=pose_of(order.go, self._frame, self._node))
+        goal = NavigateToPose.Goal(pose=pose_of(order.go, self._frame, self._node))
         self._client.send_goal_async(goal, self._take_feedback, UUID(uuid=list(order.uuid)))
 
     def _finish(self, order: Nav2Goal, result: Result) -> None:

@@ -1,0 +1,2 @@
+float64 latitude
+float64 longitude

@@ -1,0 +1,1 @@
+GlobalPositionTarget geo  # any type with a latitude and a longitude

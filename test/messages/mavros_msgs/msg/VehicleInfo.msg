@@ -1,0 +1,2 @@
+uint8 autopilot
+uint8 type

@@ -1,0 +1,1 @@
+Waypoint[] waypoints
