@@ -11,12 +11,12 @@ from std_msgs.msg import Header
 from visualization_msgs.msg import MarkerArray
 
 from aas_ros.msg import SimReading
-from aas_ros.report import palette
 from aas_ros.ros.inputs.subscriptions import to_seconds, to_stamp
 from aas_ros.ros.launching.arguments import Arguments
 from aas_ros.ros.launching.running import BaseNode, TargetPublisher
-from aas_ros.ros.outputs import markers
+from aas_ros.ros.outputs.markers import LakeMarkers
 from aas_ros.ros.outputs.messages import grid_message
+from aas_ros.ros.outputs.pen import FIELD, numbered
 from aas_ros.ros.outputs.shapes import Raster
 from aas_ros.ros.sim.wiring import CLOCK, HANDLED, simulated_world, time_step
 
@@ -108,7 +108,7 @@ class SimSensorNode(BaseNode):
     def _publish_truth(self) -> None:
         """Each field from its lowest (0) to its highest (100), and the outlines of the regions truly past the limit."""
         settings, site = self._world.settings, self._world.site
-        raster, pen = Raster(site.regions), markers.Pen(settings.map_frame, site.lake)
+        raster, lake = Raster(site.regions), LakeMarkers(settings.map_frame, site.lake, site.regions)
         grids = TargetPublisher(self, OccupancyGrid, "truth", settings)
         outlines = TargetPublisher(self, MarkerArray, "markers", settings)
         wet = raster.region >= 0
@@ -116,11 +116,14 @@ class SimSensorNode(BaseNode):
             values = self._world.fields[target.name](raster.x[wet], raster.y[wet], 0.0)
             percent = np.full(wet.shape, -1.0)
             percent[wet] = 100 * (values - values.min()) / (np.ptp(values) or 1)
-            grids.publish(target.name, grid_message(Header(frame_id=settings.map_frame), raster, percent))
+            grid = grid_message(Header(frame_id=settings.map_frame), raster, percent)
+            grid.info.origin.position.z = lake.pen.height(FIELD)  # over the verdicts
+            grids.publish(target.name, grid)
             means = self._world.truth(target.name, 0.0)
-            positive = site.regions.shapes[means < target.limit if target.above is None else means > target.limit]
-            outline = pen.outline("truth", markers.TRUTH, positive, palette.TRUTH, 0.25)
-            outlines.publish(target.name, MarkerArray(markers=[outline]))
+            lowest = -math.inf if target.below is None else target.below
+            highest = math.inf if target.above is None else target.above
+            positive = site.regions.shapes[(means < lowest) | (means > highest)]
+            outlines.publish(target.name, MarkerArray(markers=numbered(lake.truth(target, positive))))
 
 
 NODE = SimSensorNode

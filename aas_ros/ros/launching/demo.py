@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from aas_ros.core.errors import InputError
-from aas_ros.mission import status as states
+from aas_ros.mission.status import State
 from aas_ros.msg import SearchStatus
 from aas_ros.ros.launching.description import NodeDescription
 from aas_ros.ros.launching.interrupt import Interrupt
@@ -71,9 +71,9 @@ def run_demo(nodes: list[NodeDescription], scratch: Path, show: Callable[[Search
         for child in children:
             if child.description.essential and child.process.poll() is not None:
                 raise InputError(child.last_words())
-        if latest.state == states.FAULT:
+        if latest.state == State.FAULT:
             raise InputError(f"the search stopped with a fault: {latest.reason}")
-        return latest.state == states.FINISHED
+        return latest.state == State.FINISHED
 
     with started(nodes, scratch) as children, ros_context([]):
         node = BaseNode("aas_demo")

@@ -1,169 +1,151 @@
-"""The picture in RViz. Each layer is one marker, however many regions there are."""
+"""The picture in RViz. Each layer is one marker however many regions there are, so a new picture replaces the last."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
-from itertools import chain
+from collections.abc import Sequence
 
 import numpy as np
 import shapely
-from geometry_msgs.msg import Point, Vector3
 from shapely.geometry.base import BaseGeometry
-from std_msgs.msg import ColorRGBA, Header
 from visualization_msgs.msg import Marker
 
 from aas_ros.core.regions import Regions
+from aas_ros.mission.records import OBSTACLE, SHALLOWS, Mark
+from aas_ros.mission.site import Point
 from aas_ros.mission.status import BoatStatus
 from aas_ros.report import palette
 from aas_ros.ros.outputs import shapes
+from aas_ros.ros.outputs.pen import BORDER, FILL, GOAL, MARKS, SHORE, TRACK, TRUTH, WHITE, Pen
 from aas_ros.settings import Target
 
 OPACITY = {"flagged": 1.0, "undecided": 0.6, "clear": 0.9}  # the probability grid shows through undecided regions
-COLUMNS = {"flagged": -42, "undecided": -23, "clear": -4, "readings": 15, "goal": 31, "boat": 43}  # of the legend
-DOT_SPACING = 3.0
+KEEP_OUT = "keep_out"
+HAZARDS = {KEEP_OUT: "#7b1fa2", OBSTACLE: "#b00020", SHALLOWS: "#8c5a14"}  # purple, dark red and brown
+DOT_SPACING = 3.0  # in the pen's units
+SMALLEST_MARK = 0.9  # radius, in the pen's units
 MAX_READINGS = 5000  # from which the dots are chosen
 MAX_BORDERS = 2500  # regions; more borders than this hide the colours
-WHITE = "#ffffff"
-FILL, BORDER, SHORE, TRUTH, TRACK, DOTS, GOAL, RIM, BOAT = range(1, 10)  # layers, from the bottom
-HULL = np.array([[1, 0], [-0.7, 0.6], [-0.35, 0], [1, 0], [-0.35, 0], [-0.7, -0.6]])  # two triangles, bow to the east
+
+# Where the legend's symbols stand, in the pen's units: east of the lake's middle, and south of its southern end.
+LEGEND = {
+    **{name: (x, 5) for name, x in zip(palette.VERDICTS, (-42, -24, -6), strict=True)},
+    **{"readings": (11, 5), "goal": (25, 5), "home": (35, 5), "boat": (45, 5)},
+    **{name: (x, 15) for name, x in zip(HAZARDS, (-42, -24, -6), strict=True)},
+    "truth": (28, 15),
+}
 
 
-class Pen:
-    """Makes markers. Sizes are in hundredths of the lake's longer side, so that any lake looks alike."""
+def limit_text(target: Target) -> str:
+    """What is flagged, as in "below 5 mg/L" or "below 6 or above 9"."""
+    limits = {"below": target.below, "above": target.above}
+    return " or ".join(f"{side} {limit:g}" for side, limit in limits.items() if limit is not None) + f" {target.unit}"
 
-    def __init__(self, frame: str, lake: BaseGeometry) -> None:
-        x0, y0, x1, y1 = lake.bounds
-        self.unit = max(x1 - x0, y1 - y0) / 100
-        self._header = Header(frame_id=frame)  # with no stamp, a marker never waits for TF
 
-    def draw(self, name: str, kind: int, layer: int, points: list[Point], colour: str, size: float = 0) -> Marker:
-        """With no points, the marker removes its namesake."""
-        scale = size * self.unit or 1.0
-        marker = Marker(header=self._header, ns=name, type=kind, points=points, color=rgba(colour))
-        marker.action = Marker.ADD if points or kind == Marker.TEXT_VIEW_FACING else Marker.DELETE
-        marker.scale = Vector3(x=scale, y=0.0 if kind in (Marker.LINE_LIST, Marker.LINE_STRIP) else scale, z=scale)
-        marker.pose.position.z = layer * self.unit / 20
-        return marker
+class Legend:
+    """The title above the lake, and the places and labels of the symbols below it."""
 
-    def fill(self, name: str, layer: int, corners: list[Point], colour: str, opacity: float = 1.0) -> Marker:
-        marker = self.draw(name, Marker.TRIANGLE_LIST, layer, corners, colour)
-        marker.color.a = opacity
-        return marker
+    def __init__(self, pen: Pen, lake: BaseGeometry) -> None:
+        x0, self._south, x1, self._north = lake.bounds
+        self._pen, self._middle = pen, (x0 + x1) / 2
 
-    def outline(self, name: str, layer: int, areas: Iterable[BaseGeometry], colour: str, width: float) -> Marker:
-        ends = shapes.edges([ring for area in areas for ring in shapes.rings(area)])
-        return self.draw(name, Marker.LINE_LIST, layer, to_points(ends), colour, width)
+    def title(self, text: str) -> Marker:
+        return self._pen.write("legend", text, self._middle, self._north + 5 * self._pen.unit, 3.5)
 
-    def write(self, name: str, text: str, x: float, y: float, height: float) -> Marker:
-        marker = self.draw(name, Marker.TEXT_VIEW_FACING, BOAT, [], WHITE, height)
-        marker.text, marker.scale.x, marker.scale.y = text, 0.0, 0.0
-        marker.pose.position.x, marker.pose.position.y = float(x), float(y)
-        return marker
+    def place(self, symbol: str) -> Point:
+        east, south = LEGEND[symbol]
+        return self._middle + east * self._pen.unit, self._south - south * self._pen.unit
 
-    def dots(self, name: str, rows: np.ndarray) -> Marker:
-        """Rows of (x, y, value), coloured from the lowest value to the highest."""
-        marker = self.draw(name, Marker.SPHERE_LIST, DOTS, to_points(rows[:, :2]), WHITE, 1.2)
-        if len(rows):
-            shares = (rows[:, 2] - rows[:, 2].min()) / (np.ptp(rows[:, 2]) or 1)
-            marker.colors = [ColorRGBA(r=r, g=g, b=b, a=1.0) for r, g, b in map(palette.ramp, shares.tolist())]
-        return marker
+    def swatch(self, symbol: str) -> BaseGeometry:
+        """A rectangle at the symbol's place."""
+        return shapely.box(*np.array([-4, -1.7, 4, 1.7]) * self._pen.unit + self.place(symbol) * 2)
 
-    def hull(self, name: str, x: float, y: float, heading: float) -> list[Marker]:
-        cos, sin = math.cos(heading), math.sin(heading)
-        hull = HULL @ np.array([[cos, sin], [-sin, cos]]) * self.unit
-        return [
-            self.fill(name, RIM, to_points(hull * 3.3 + (x, y)), palette.TRACK),
-            self.fill(name, BOAT, to_points(hull * 2.4 + (x, y)), palette.BOAT),
-        ]
-
-    def goal(self, name: str, places: Sequence[Sequence[float]]) -> list[Marker]:
-        return [
-            self.draw(name, Marker.SPHERE_LIST, GOAL, to_points(places), palette.GOAL, 2.4),
-            self.outline(name, RIM, [shapely.Point(at).buffer(1.3 * self.unit, 4) for at in places], WHITE, 0.35),
-        ]
+    def label(self, symbol: str, text: str) -> Marker:
+        x, y = self.place(symbol)
+        return self._pen.write("legend", text, x, y - 4.5 * self._pen.unit, 2.5)
 
 
 class LakeMarkers:
-    """The lake's fixed geometry, converted once."""
+    """Draws on one lake, whose fixed geometry it converts once."""
 
-    def __init__(self, frame: str, lake: BaseGeometry, regions: Regions, keep_out: BaseGeometry | None) -> None:
+    def __init__(self, frame: str, lake: BaseGeometry, regions: Regions) -> None:
         self.pen = pen = Pen(frame, lake)
-        x0, y0, x1, y1 = lake.bounds
-        self._title = ((x0 + x1) / 2, y1 + 5 * pen.unit)
-        self._key = {name: ((x0 + x1) / 2 + x * pen.unit, y0 - 5 * pen.unit) for name, x in COLUMNS.items()}
-        cells = shapes.simplified(regions)
-        self._triangles = [to_points(shapes.triangles(cell)) for cell in cells]
+        self._legend = legend = Legend(pen, lake)
+        self._tiles = shapes.Tiles(regions.shapes, pen.detail)
         self._fixed = [
-            pen.outline("borders", BORDER, cells if len(cells) <= MAX_BORDERS else [], WHITE, 0.1),
-            pen.outline("shore", SHORE, [lake.simplify(pen.unit / 20)], palette.TRACK, 0.4),
-            pen.outline("keep_out", SHORE, [keep_out] if keep_out else [], palette.GOAL, 0.4),
+            pen.edges("borders", BORDER, self._tiles.borders(lake) if len(regions) <= MAX_BORDERS else [], WHITE, 0.1),
+            pen.outline("shore", SHORE, [lake], palette.TRACK, 0.4),
+            self._goal("legend", legend.place("goal")),
+            self._home("legend", legend.place("home")),
+            *pen.hull("legend", legend.place("boat"), 0.0),
+            *(legend.label(symbol, symbol) for symbol in ("goal", "home", "boat")),
         ]
 
     def verdicts(self, target: Target, verdicts: np.ndarray) -> list[Marker]:
-        """The lake, its regions by verdict, and the legend."""
-        members = {verdict: np.flatnonzero(verdicts == verdict) for verdict in palette.VERDICTS}
-        fills = [
-            self.pen.fill(
-                verdict, FILL, list(chain(*(self._triangles[i] for i in members[verdict]))), colour, OPACITY[verdict]
-            )
-            for verdict, colour in palette.VERDICTS.items()
-        ]
-        return [*fills, *self._fixed, *self._legend(target, {name: len(each) for name, each in members.items()})]
+        """The lake, with its regions filled by `verdicts` (one per region), and their entries in the legend."""
+        pen, legend = self.pen, self._legend
+        markers = [*self._fixed, legend.title(f"{target.name} {limit_text(target)}")]
+        for verdict, colour in palette.VERDICTS.items():
+            chosen = verdicts == verdict
+            markers += [
+                pen.fill(verdict, FILL, self._tiles.triangles(chosen), colour, OPACITY[verdict]),
+                pen.fill("legend", FILL, shapes.triangles(legend.swatch(verdict)), colour, OPACITY[verdict]),
+                legend.label(verdict, f"{chosen.sum()} {verdict}"),
+            ]
+        return markers
 
     def readings(self, readings: np.ndarray) -> list[Marker]:
-        """Rows of (x, y, value) as dots that do not hide the track, and their entry in the legend."""
-        pen, (x, y) = self.pen, self._key["readings"]
+        """Rows (n, 3) of x, y and value as dots that do not hide the track, and their entry in the legend."""
+        pen, (x, y) = self.pen, self._legend.place("readings")
         some = readings[:: 2 ** (len(readings) // MAX_READINGS).bit_length()]  # a stride that seldom changes
         squares = np.floor(some[:, :2] / (DOT_SPACING * pen.unit)) @ [1, 1j]
         shown = some[np.unique(squares, return_index=True)[1]]
         label = f"{shown[:, 2].min():.3g} to {shown[:, 2].max():.3g}" if len(shown) else "readings"
         ramp = np.array([[x + 1.4 * step * pen.unit, y, step] for step in range(-3, 4)])
-        return [pen.dots("readings", shown), pen.dots("legend", ramp), self._label("readings", label)]
+        return [pen.dots("readings", shown), pen.dots("legend", ramp), self._legend.label("readings", label)]
 
-    def boat(self, boat: BoatStatus, track: np.ndarray) -> list[Marker]:
-        """The hull points along the last step of the track."""
-        pen, line = self.pen, []
-        if len(track) > 1:
-            line = to_points(
-                shapely.get_coordinates(shapely.linestrings(track).simplify(pen.unit / 10, preserve_topology=False))
+    def hazards(self, keep_out: BaseGeometry | None, marks: Sequence[Mark]) -> list[Marker]:
+        """Outlines of the keep-out zones, obstacles and shallows. Each is in the legend only while there is one."""
+        pen, legend, smallest = self.pen, self._legend, SMALLEST_MARK * self.pen.unit
+        areas: dict[str, list[BaseGeometry]] = {KEEP_OUT: [keep_out] if keep_out else [], OBSTACLE: [], SHALLOWS: []}
+        for mark in marks:
+            areas[mark.kind].append(shapely.Point(mark.x, mark.y).buffer(max(mark.radius, smallest), 4))
+        markers = []
+        for kind, colour in HAZARDS.items():
+            symbol = (
+                legend.swatch(kind) if kind == KEEP_OUT else shapely.Point(legend.place(kind)).buffer(1.5 * pen.unit)
             )
-        east, north = track[-1] - track[-2] if len(track) > 1 else (1, 0)
-        route = to_points(boat.route) if len(boat.route) > 1 else []
+            markers += [
+                pen.outline(kind, MARKS, [shapely.union_all(areas[kind])], colour, 0.5),
+                pen.outline("legend", MARKS, [symbol] if areas[kind] else [], colour, 0.5),
+                legend.label(kind, kind.replace("_", " ") if areas[kind] else ""),
+            ]
+        return markers
+
+    def truth(self, target: Target, positive: Sequence[BaseGeometry]) -> list[Marker]:
+        """For a simulation: the outline of the regions that are truly past the limit, and its entry in the legend."""
+        areas = [shapely.union_all(positive), self._legend.swatch("truth")]
+        label = self._legend.label("truth", f"truly {limit_text(target)}")
+        return [self.pen.outline("truth", TRUTH, areas, palette.TRUTH, 0.45), label]
+
+    def track(self, boat: str, track: np.ndarray) -> Marker:
+        """A boat's track, from its positions (n, 2)."""
+        if len(track) > 1:
+            line = shapely.linestrings(track).simplify(2 * self.pen.detail, preserve_topology=False)
+            track = shapely.get_coordinates(line)
+        return self.pen.line(f"{boat}/track", TRACK, track, palette.TRACK, 0.2)
+
+    def boat(self, boat: BoatStatus, latest: Sequence[Point]) -> list[Marker]:
+        """A boat with its route, goal and home. It points along the last step of `latest`, the end of its track."""
+        east, north = np.subtract(latest[-1], latest[-2]) if len(latest) > 1 else (1, 0)
         return [
-            pen.draw(f"{boat.name}/track", Marker.LINE_STRIP, TRACK, line, palette.TRACK, 0.2),
-            pen.draw(f"{boat.name}/route", Marker.LINE_STRIP, GOAL, route, palette.GOAL, 0.5),
-            *pen.goal(f"{boat.name}/goal", [boat.goal] if boat.goal else []),
-            *(pen.hull(f"{boat.name}/hull", *boat.position, math.atan2(north, east)) if boat.position else []),
+            self.pen.line(f"{boat.name}/latest", TRACK, latest, palette.TRACK, 0.2),
+            self.pen.line(f"{boat.name}/route", GOAL, boat.route, palette.GOAL, 0.5),
+            self._goal(f"{boat.name}/goal", boat.goal),
+            self._home(f"{boat.name}/home", boat.home),
+            *self.pen.hull(f"{boat.name}/hull", boat.position, math.atan2(north, east)),
         ]
 
-    def _legend(self, target: Target, counts: Mapping[str, int]) -> list[Marker]:
-        """A title above the lake, and a row of labelled symbols below it."""
-        pen, key = self.pen, self._key
-        title = f"{target.name} {'below' if target.above is None else 'above'} {target.limit:g} {target.unit}"
-        markers = [pen.write("legend", title.strip(), *self._title, 3.5)]
-        for verdict, colour in palette.VERDICTS.items():
-            swatch = to_points(shapes.triangles(shapely.box(-4, -1.7, 4, 1.7)) * pen.unit + key[verdict])
-            markers.append(pen.fill("legend", FILL, swatch, colour, OPACITY[verdict]))
-            markers.append(self._label(verdict, f"{counts[verdict]} {verdict}"))
-        markers += [*pen.goal("legend", [key["goal"]]), self._label("goal", "goal")]
-        return [*markers, *pen.hull("legend", *key["boat"], 0.0), self._label("boat", "boat")]
+    def _goal(self, name: str, place: Point | None) -> Marker:
+        return self.pen.spots(name, GOAL, [place] if place else [], palette.GOAL, 2.6)
 
-    def _label(self, symbol: str, text: str) -> Marker:
-        x, y = self._key[symbol]
-        return self.pen.write("legend", text, x, y - 4.5 * self.pen.unit, 2.5)
-
-
-def numbered(markers: list[Marker]) -> list[Marker]:
-    """Number the markers within each namespace: RViz refuses a repeated (namespace, id)."""
-    counts: dict[str, int] = {}
-    for marker in markers:
-        marker.id = counts[marker.ns] = counts.get(marker.ns, -1) + 1
-    return markers
-
-
-def to_points(coordinates: np.ndarray | Sequence[Sequence[float]]) -> list[Point]:
-    return [Point(x=x, y=y) for x, y in np.asarray(coordinates, float).tolist()]
-
-
-def rgba(colour: str) -> ColorRGBA:
-    red, green, blue = palette.rgb(colour)
-    return ColorRGBA(r=red, g=green, b=blue, a=1.0)
+    def _home(self, name: str, place: Point | None) -> Marker:
+        return self.pen.spots(name, MARKS, [place] if place else [], palette.HOME, 2.2)

@@ -1,5 +1,7 @@
 """Polygons as the triangles, lines and pixels that RViz draws. Imports no ROS."""
 
+from collections.abc import Iterable
+
 import numpy as np
 import shapely
 from shapely.geometry.base import BaseGeometry
@@ -8,11 +10,7 @@ from shapely.geometry.polygon import orient
 from aas_ros.core.regions import Regions
 
 PIXELS = (300, 1000)  # fewest and most along the longer side of a grid
-
-
-def simplified(regions: Regions) -> np.ndarray:
-    """The regions without detail too small to see."""
-    return shapely.simplify(regions.shapes, np.sqrt(shapely.area(regions.shapes)) / 100)
+BOX_CORNERS = [0, 1, 2, 1, 2, 3, 0, 1, 2, 3, 0, 3]  # two anticlockwise triangles, from west, south, east and north
 
 
 def rings(shape: BaseGeometry) -> list[np.ndarray]:
@@ -22,9 +20,10 @@ def rings(shape: BaseGeometry) -> list[np.ndarray]:
     return [shapely.get_coordinates(ring) for ring in shapely.get_rings(orient(shape))]
 
 
-def edges(outline: list[np.ndarray]) -> np.ndarray:
-    """Both ends of every edge of the rings, (2n, 2)."""
-    return np.concatenate([np.empty((0, 2)), *(np.repeat(ring, 2, axis=0)[1:-1] for ring in outline)])
+def edges(areas: Iterable[BaseGeometry]) -> np.ndarray:
+    """Both ends of every edge of the polygons, (2n, 2)."""
+    closed = (ring for area in areas if not area.is_empty for ring in rings(area))
+    return np.concatenate([np.empty((0, 2)), *(np.repeat(ring, 2, axis=0)[1:-1] for ring in closed)])
 
 
 def triangles(shape: BaseGeometry) -> np.ndarray:
@@ -44,6 +43,41 @@ def _trapezoids(shape: BaseGeometry) -> np.ndarray:
     levels = np.unique(shapely.get_coordinates(shape)[:, 1])
     x0, _, x1, _ = shape.bounds
     return shapely.get_parts(shapely.intersection(shape, shapely.box(x0, levels[:-1], x1, levels[1:])))
+
+
+class Tiles:
+    """The regions' `shapes` in few triangles and lines, without what is finer than `detail` metres."""
+
+    def __init__(self, shapes: np.ndarray, detail: float) -> None:
+        self._detail, self._shapes = detail, shapely.simplify(shapes, detail)
+        self._bounds = shapely.bounds(self._shapes).round(6)
+        self._is_box = shapely.area(self._shapes) >= shapely.area(shapely.envelope(self._shapes)) * (1 - 1e-9)
+        self._others = {index: triangles(self._shapes[index]) for index in np.flatnonzero(~self._is_box)}
+
+    def triangles(self, chosen: np.ndarray) -> np.ndarray:
+        """Anticlockwise triangles (3n, 2) that cover the regions of a mask. Boxes side by side share two."""
+        boxes = _joined(self._bounds[chosen & self._is_box])[:, BOX_CORNERS].reshape(-1, 2)
+        return np.concatenate([boxes, *(corners for index, corners in self._others.items() if chosen[index])])
+
+    def borders(self, lake: BaseGeometry) -> np.ndarray:
+        """Both ends (2n, 2) of each edge of a region that is not shore. Edges in one row or column are joined."""
+        ends = edges(self._shapes).round(6).reshape(-1, 2, 2)
+        inland = lake.simplify(self._detail).buffer(-3 * self._detail, 1)
+        ends = ends[shapely.intersects_xy(inland, *ends.mean(axis=1).T)]
+        level, upright = ends[:, 0, 1] == ends[:, 1, 1], ends[:, 0, 0] == ends[:, 1, 0]
+        spans, swapped = np.sort(ends, axis=1).reshape(-1, 4), [1, 0, 3, 2]
+        rows, columns = _joined(spans[level]), _joined(spans[upright][:, swapped])[:, swapped]
+        return np.concatenate([each.reshape(-1, 2) for each in (rows, columns, ends[~level & ~upright])])
+
+
+def _joined(boxes: np.ndarray) -> np.ndarray:
+    """Boxes (n, 4) of west, south, east and north, each once, and with those that continue a row made into one."""
+    if not len(boxes):
+        return boxes
+    south, north, west, east = np.unique(boxes[:, [1, 3, 0, 2]], axis=0).T
+    ends_row = (south[1:] != south[:-1]) | (north[1:] != north[:-1]) | (west[1:] != east[:-1])
+    first, last = np.r_[True, ends_row], np.r_[ends_row, True]
+    return np.column_stack([west[first], south[first], east[last], north[last]])
 
 
 class Raster:

@@ -20,7 +20,7 @@ from aas_ros.ros.sim.stand_in import StandInBoat, write_mission
 from aas_ros.settings import parse
 from aas_ros.sim.world import World
 
-DOMAIN = "58"  # with loopback only, keeps the stand-in's topics and the goals away from a real boat
+DOMAIN = "58"
 PATIENCE = 60.0
 
 
@@ -30,9 +30,15 @@ class Streamed(NamedTuple):
     longest_gap: float  # seconds between two statuses
 
 
-def stream(folder: Path, seconds: float, position_rate: float, sensor_rate: float) -> Streamed:
+def isolate() -> None:
+    """Keep a benchmark's topics, and above all its goals, away from a real boat."""
     stay_on_this_computer()
     os.environ["ROS_DOMAIN_ID"] = DOMAIN
+
+
+def stream(folder: Path, seconds: float, position_rate: float, sensor_rate: float) -> Streamed:
+    """Search for `seconds` with a stand-in boat that sends at these rates, in Hz. The files go in `folder`."""
+    isolate()
     values = {"targets": ["oxygen"], "oxygen.below": 5, "end_when_unflagged": 0, "boat.endurance_minutes": 60 + seconds}
     world = World(parse(values))
     nodes = describe_nodes(write_mission(folder, world, values), simulated=False)
