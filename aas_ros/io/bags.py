@@ -1,67 +1,118 @@
 """A survey from a ROS 2 bag, with no ROS installation."""
 
 from array import array
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
 from tqdm import tqdm
 
 from aas_ros.core.errors import InputError
+from aas_ros.io.bag_recovery import readable_parts, storage_files
 from aas_ros.io.message_fields import FieldPath
 from aas_ros.io.surveys import ReadOptions, Survey, place_on_track, read_track
-from aas_ros.io.tables.times import Timestamps
-from aas_ros.io.tracks import GpsTrack
+from aas_ros.io.text import read_bytes
+from aas_ros.io.tracks import GpsTrack, Timestamps
 
 FIX = "sensor_msgs/msg/NavSatFix"
 Pick = Callable[[Any], tuple[float, ...]]
 
 
 def is_bag(path: Path) -> bool:
-    return path.suffix.lower() in (".db3", ".mcap") or (path / "metadata.yaml").is_file()
+    """Whether `path` is a bag's folder, or one of its files."""
+    return bool(storage_files(path)) or (path / "metadata.yaml").is_file()
 
 
 def read_bag(path: Path, value: str, options: ReadOptions, code_field: str = "parameters") -> Survey:
-    """`value` is TOPIC, TOPIC:FIELD, or TOPIC:FIELD:CODE for an array picked by code.
-
-    Every message is timed by its arrival at the recorder, the one clock that all topics share.
-    """
-    from rosbags.highlevel import AnyReader
-    from rosbags.typesys import Stores, get_typestore
-
-    try:
-        with AnyReader([path], default_typestore=get_typestore(Stores.LATEST)) as bag:
-            picks = {"value": _channel(bag, value, code_field)}
-            if options.immersion and options.immersion.casefold() != "none":
-                picks["immersion"] = _channel(bag, options.immersion, code_field)
-            if not options.track:
-                picks["position"] = _position_topic(bag, options.position_topic), _degrees
-            series = _read(bag, picks)
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from error
-    except Exception as error:  # each kind of storage, compression and message has errors of its own
-        raise InputError(f"{path} cannot be read as a ROS 2 bag: {' '.join(str(error).split())[:200]}") from error
-
-    times, values = series["value"]
-    wet = np.ones(len(times), bool)
-    if "immersion" in series:
-        wet = ~(np.interp(times, *series["immersion"]) <= options.immersion_above)
-    nowhere, clock = np.full(len(times), np.nan), Timestamps(times + options.clock_offset, zoned=True)
-    survey = Survey(path, picks["value"][0].strip("/"), "", values, clock, nowhere, nowhere, wet)
-    if options.track:
-        place_on_track(survey, read_track(options.track, options), options.track)
-    else:
-        fixed, latitude, longitude = series["position"]
-        place_on_track(survey, GpsTrack(Timestamps(fixed, zoned=True), latitude, longitude), picks["position"][0])
-    return survey
+    """The survey in the channel `value`: TOPIC, TOPIC:FIELD, or TOPIC:FIELD:CODE for an array picked by code."""
+    return read_channels(path, [value], options, code_field)[0]
 
 
 def read_channels(
     path: Path, values: Sequence[str], options: ReadOptions, code_field: str = "parameters"
 ) -> list[Survey]:
-    """One survey for each of the channels `values`."""
-    return [read_bag(path, value, options, code_field) for value in values]
+    """One survey for each of the channels `values`. The bag is read once.
+
+    Every message is timed by its arrival at the recorder, the one clock that all topics share.
+    """
+    beside = {"depth": options.depth or "none", "immersion": options.immersion or "none"}
+    beside = {role: channel for role, channel in beside.items() if channel.casefold() != "none"}
+    with _opened(path) as bag:
+        picks = {channel: _channel(bag, channel, code_field) for channel in (*values, *beside.values())}
+        if not options.track:
+            picks[FIX] = _position_topic(bag, options.position_topic), _degrees
+        _add_types(bag, {bag.topics[topic].msgtype for topic, _ in picks.values()}, options.message_types)
+        series = _read(bag, picks)
+
+    if options.track:
+        source, track = options.track.name, read_track(options.track, options)
+    else:
+        source, track = picks[FIX][0], GpsTrack(Timestamps(series[FIX][0], zoned=True), *series[FIX][1:])
+    taken = "".join(f"; {role} {channel}" for role, channel in beside.items())
+    surveys = []
+    for value in values:
+        times, readings = series[value]
+        nowhere, clock = np.full(len(times), np.nan), Timestamps(times + options.clock_offset, zoned=True)
+        levels = {role: np.interp(times, *series[channel]) for role, channel in beside.items()}
+        wet = ~(levels.get("immersion", nowhere) <= options.immersion_above)
+        survey = Survey(path, picks[value][0].strip("/"), "", readings, clock, nowhere, nowhere, wet)
+        survey.depth = levels.get("depth", nowhere)
+        survey.columns = f"Topics of {path.name}: readings {value}{taken}; position from {source}{track.columns}."
+        place_on_track(survey, track, source)
+        surveys.append(survey)
+    return surveys
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[Any]:
+    """A reader of the bag. Whatever goes wrong while it is open becomes one line that names the bag."""
+    try:
+        from rosbags.highlevel import AnyReader
+        from rosbags.typesys import Stores, get_typestore
+    except ImportError as error:
+        raise InputError(f"reading {path.name} needs rosbags (pip install rosbags)") from error
+
+    with TemporaryDirectory() as scratch:
+        try:
+            if not (parts := readable_parts(path, Path(scratch))):
+                raise ValueError("it holds no whole message")
+            with AnyReader(parts, default_typestore=get_typestore(Stores.ROS2_HUMBLE)) as bag:  # later bags hold theirs
+                yield bag
+        except InputError as error:
+            raise InputError(f"{path}: {error}") from error
+        except Exception as error:  # each kind of storage, compression and message has errors of its own
+            raise InputError(f"{path} cannot be read as a ROS 2 bag: {' '.join(str(error).split())[:200]}") from error
+
+
+def _add_types(bag: Any, wanted: set[str], sources: Sequence[Path]) -> None:
+    """Define the `wanted` message types that the bag does not, and those within them, from a user's .msg files."""
+    from rosbags.interfaces import Nodetype
+    from rosbags.typesys import Stores, get_types_from_msg, get_typestore
+
+    files = [file for source in sources for file in (sorted(source.rglob("*.msg")) if source.is_dir() else [source])]
+    standard, waiting = get_typestore(Stores.ROS2_HUMBLE).fielddefs, sorted(wanted)
+    while waiting:
+        if (name := waiting.pop()) in bag.typestore.fielddefs:
+            continue
+        package, _, stem = name.split("/")
+        found = sorted((file for file in files if file.stem == stem), key=lambda file: package not in file.parts)
+        if not (found or name in standard):
+            raise InputError(
+                f"it does not define {name}; give {stem}.msg, or its package's folder, with --message-types"
+            )
+        if name in standard:
+            definition = standard[name]
+        else:
+            definition = get_types_from_msg(read_bytes(found[0]).decode("utf-8-sig", "replace"), name)[name]
+        bag.typestore.register({name: definition})
+        items = (
+            detail[0] if kind in (Nodetype.ARRAY, Nodetype.SEQUENCE) else (kind, detail)
+            for _, (kind, detail) in definition[1]
+        )
+        waiting += [str(detail) for kind, detail in items if kind == Nodetype.NAME]
 
 
 def _read(bag: Any, picks: dict[str, tuple[str, Pick]]) -> dict[str, np.ndarray]:

@@ -21,6 +21,7 @@ class FieldPath:
         self._code_steps = [] if code is None else _steps(code_path)
 
     def read(self, message: Any) -> float:
+        """The number in one message."""
         value = _follow(message, self._steps, self.path)
         if self.code is not None:
             value = self._by_code(value, _follow(message, self._code_steps, self.code_path))

@@ -3,18 +3,19 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import yaml
 
 from aas_ros.core.errors import InputError
-from aas_ros.io.text import read_text
+from aas_ros.io.text import read_bytes
 from aas_ros.settings import Settings, parse
 from aas_ros.settings.flat import anchor_paths, dotted
 
 NODE = "area_search_node"
-MAX_CHARACTERS = 200_000
+MAX_BYTES = 200_000  # also once its aliases are written out
 
 
 def read_mission(path: Path | str | None) -> Settings:
@@ -25,17 +26,28 @@ def read_mission(path: Path | str | None) -> Settings:
 def read_parameters(path: Path | str) -> dict[str, Any]:
     """The file's values by dotted name, with absolute paths but unchecked, to be merged with others and parsed."""
     path = Path(path).expanduser()
-    text = read_text(path)
+    content = read_bytes(path, MAX_BYTES)
     try:
-        return anchor_paths(_parameters(_load(text)), path.absolute().parent)
+        return anchor_paths(_parameters(_load(content)), path.absolute().parent)
     except InputError as error:
         raise InputError(f"{path.name}: {error}") from None
     except RecursionError:
-        raise InputError(f"{path.name}: nested too deeply, or refers to itself") from None
+        raise InputError(f"{path.name}: nested too deeply") from None
 
 
 class _Loader(yaml.SafeLoader):
-    """Closes YAML's traps: of a repeated key it keeps the last, and it reads 050 as 40 and 1:30 as 90."""
+    """Closes YAML's traps: aliases multiply, a repeated key keeps its last value, 050 is 40 and 1:30 is 90."""
+
+    def construct_document(self, node: yaml.Node) -> Any:
+        waiting, size = [node], 0
+        while waiting:
+            item = waiting.pop()
+            size += 1 + len(item.value)
+            if size > MAX_BYTES:
+                raise InputError(f"its aliases refer to themselves, or expand to more than {MAX_BYTES:,} characters")
+            if isinstance(item, yaml.CollectionNode):
+                waiting += chain.from_iterable(item.value) if isinstance(item, yaml.MappingNode) else item.value
+        return super().construct_document(node)
 
     def construct_number(self, node: yaml.ScalarNode) -> Any:
         if re.match(r"[-+]?0\d|.*:", node.value):
@@ -55,15 +67,18 @@ _Loader.add_constructor("tag:yaml.org,2002:int", _Loader.construct_number)
 _Loader.add_constructor("tag:yaml.org,2002:float", _Loader.construct_number)
 
 
-def _load(text: str) -> Any:
-    if len(text) > MAX_CHARACTERS:
-        raise InputError(f"too long for a mission file (the limit is {MAX_CHARACTERS:,} characters)")
+def _load(content: bytes) -> Any:
     try:
-        return yaml.load(text.replace("\xa0", " "), _Loader)  # text pasted from a web page has no-break spaces
+        return yaml.load(content.replace("\xa0".encode(), b" "), _Loader)  # a web page's text has no-break spaces
+    except InputError:
+        raise
+    except yaml.reader.ReaderError as error:
+        line = content.count(b"\n", 0, error.position) + 1
+        raise InputError(f"line {line} has a character that is not UTF-8 text; save the file as UTF-8") from None
     except yaml.MarkedYAMLError as error:
-        line = f"line {error.problem_mark.line + 1}: " if error.problem_mark else ""
-        raise InputError(f"{line}not valid YAML: {error.problem}") from None
-    except (yaml.YAMLError, ValueError) as error:
+        where = f"line {error.problem_mark.line + 1}: " if error.problem_mark else ""
+        raise InputError(f"{where}not valid YAML: {error.problem}") from None
+    except (yaml.YAMLError, ValueError, LookupError, TypeError, AttributeError) as error:  # a tag on the wrong value
         raise InputError(f"not valid YAML: {str(error).splitlines()[0]}") from None
 
 

@@ -3,22 +3,28 @@
 from datetime import datetime, timezone
 from pathlib import Path
 from typing import NamedTuple
-from xml.etree import ElementTree
 
 import numpy as np
 
 from aas_ros.core.errors import InputError
-from aas_ros.io.tables.times import DAY, Timestamps, iso_clock
-from aas_ros.io.text import read_text
+from aas_ros.io.text import parse_xml, read_bytes, reading_as
 
 MAX_GAP = 30.0  # seconds between two fixes, beyond which the boat's place in between is unknown
 _SHIFTS = np.arange(-26, 26.5, 0.5) * 3600  # what a wrong time zone can do
 
 
+class Timestamps(NamedTuple):
+    seconds: np.ndarray  # (n,) since 1970; NaN where a row has no time
+    zoned: bool  # False: a wall clock in an unknown zone, counted as if it showed UTC
+
+
 class GpsTrack(NamedTuple):
+    """The fixes of a GPS as (n,) arrays, in any order and with invalid ones among them."""
+
     clock: Timestamps
     latitude: np.ndarray
     longitude: np.ndarray
+    columns: str = ""  # which of a table's columns were taken as what
 
     def fixes(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Times, latitudes and longitudes of the valid fixes, in order."""
@@ -37,16 +43,17 @@ class GpsTrack(NamedTuple):
         return np.interp(times, known, latitude) + blank, (east + 180) % 360 - 180 + blank
 
 
-def read_gpx(path: str | Path) -> GpsTrack:
-    try:
-        root = ElementTree.fromstring(read_text(path).lstrip())
-        points = root.findall(".//{*}trkpt") or root.findall(".//{*}wpt")
+def read_gpx(path: str | Path, zone: str | None) -> GpsTrack:
+    """The points of a GPX file. Times that state no zone are in `zone`, or else in UTC as the format says."""
+    from aas_ros.io.tables.clocks import to_utc
+    from aas_ros.io.tables.times import parse_stamps
+
+    with reading_as(path, "GPX"):
+        root = parse_xml(read_bytes(path))
+        points = root.findall(".//trkpt") or root.findall(".//wpt") or root.findall(".//rtept")
         latitude, longitude = (np.array([float(point.attrib[key]) for point in points]) for key in ("lat", "lon"))
-        return GpsTrack(iso_clock([point.findtext("{*}time", "") for point in points]), latitude, longitude)
-    except InputError:
-        raise
-    except (ElementTree.ParseError, KeyError, ValueError) as error:
-        raise InputError(f"{path} cannot be read as GPX: {error}") from error
+        wall, offsets = parse_stamps(np.array([point.findtext("time") for point in points], object), None)
+    return GpsTrack(to_utc(wall, offsets, zone or "UTC"), latitude, longitude)
 
 
 def check_clocks(readings: Timestamps, track: GpsTrack, name: str | Path) -> str | None:
@@ -62,7 +69,7 @@ def check_clocks(readings: Timestamps, track: GpsTrack, name: str | Path) -> str
     present, likely = shares[shifts == 0][0], shifts[np.argmax(shares > 0.98 * shares.max())]
     spans = f"the readings ({_span(times)}) and the track ({_span(fixes)})"
     if not shares.any():
-        days = abs(centred) / DAY
+        days = abs(centred) / 86_400
         apart = f"{days:,.0f} days apart; is it the right track?" if days > 1 else f"{_hours(abs(centred))} apart"
         raise InputError(f"{spans} do not overlap: they are about {apart}")
     advice = _advice(likely, readings, track.clock)

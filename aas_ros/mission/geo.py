@@ -47,5 +47,13 @@ class Frame:
         return shapely.transform(geometry, lambda p: np.column_stack(self.to_local(p[:, 1], p[:, 0])).round(3))
 
     def unproject(self, geometry: Any) -> Any:
-        """Geometry, or an array of them, from metres to longitude and latitude."""
-        return shapely.transform(geometry, lambda p: np.column_stack(self.to_degrees(p[:, 0], p[:, 1])[::-1]))
+        """Geometry, or an array of them, from metres to longitude and latitude.
+
+        Across the 180th meridian, longitudes run on past ±180 so that a shape stays in one piece.
+        """
+
+        def degrees(points: np.ndarray) -> np.ndarray:
+            latitude, longitude = self.to_degrees(points[:, 0], points[:, 1])
+            return np.column_stack([longitude + 360 * np.round((self.longitude - longitude) / 360), latitude])
+
+        return shapely.transform(geometry, degrees)

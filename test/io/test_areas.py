@@ -118,7 +118,7 @@ def test_an_unclear_choice_is_listed_and_can_be_made(tmp_path):
     with pytest.raises(InputError, match="no polygon named 'Pond'"):
         read_area(path, "Pond")
     assert_is(read_area(path, "long island pond"), LAKE)
-    assert_is(read_area(path, "all"), basin)
+    assert_is(read_area(path, "all"), basin.difference(SHORE))
 
 
 def test_regions_keep_their_order_and_get_distinct_names(tmp_path):

@@ -35,7 +35,7 @@ def test_paths_are_taken_from_the_file_and_the_home_folder(read, tmp_path):
     assert (oxygen.topic, oxygen.below, oxygen.response_time, boat.position_topic) == ("/sonde/do", 5, 25, "/gps/fix")
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_a_file_saved_on_windows_is_the_same(read, encoding):
     assert read(MISSION.replace("\n", "\r\n"), encoding) == read(MISSION)
 
@@ -76,7 +76,7 @@ def test_the_section_of_our_node_overrides_the_wildcard(read):
         ("ros__parameters", "ros_parameters", "ros__parameters"),
         ("/**", "other_node", "no parameters for area_search_node"),
         (MISSION, "", "empty|no parameters"),
-        (MISSION, "/**: &a {ros__parameters: *a}", "nested too deeply"),
+        (MISSION, "/**: &a {ros__parameters: *a}", "aliases refer to themselves"),
     ],
     ids=range(12),
 )

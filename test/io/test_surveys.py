@@ -160,7 +160,9 @@ def test_rows_that_share_a_minute_are_spread_over_it(tmp_path):
 
 
 def test_a_gps_date_from_before_its_fix_is_no_time(tmp_path):
-    path = write(tmp_path / "a.csv", [HEADER, "1980-01-06T00:00:05Z,46,-89,8", *2 * lines()[1:]])
+    path = write(
+        tmp_path / "a.csv", [HEADER, "1980-01-06T00:00:05Z,46,-89,8", *(f"{stamp(t)},46,-89,8" for t in range(12))]
+    )
     assert np.isnan(read_survey(path, "oxygen").clock.seconds).tolist() == [True] + 12 * [False]
 
 
@@ -214,7 +216,7 @@ def test_conductivity_shows_the_sonde_in_air(tmp_path, unit, water, air):
         (lines(lambda t, a, b, v: f"{stamp(t)},{b - 20},{a},{v}"), "swapped"),
         (lines(lambda t, a, b, v: f"{stamp(t)},{a},{b},NA"), "'oxygen' holds no numbers"),
         ([*lines(), f"{stamp(99)},46,-89,<0.1"], "line 8: '<0.1' in 'oxygen' is a detection limit"),
-        ([*lines(), f"{stamp(99)},46,-89,8,25"], "line 8 has 5 cells"),
+        ([*lines(), f"{stamp(99)},46,-89,8,25"], "line 8 has over 4 cells"),
         ([*lines(), f"{stamp(99)},46 75.0 N,-89,8"], "more than 60 minutes"),
         ([*lines()[:3], '"oops', *lines()[3:]], "line 4 has a quote that never closes"),
         (dated("46:%S.0"), "lost its hours"),

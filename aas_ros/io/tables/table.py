@@ -1,162 +1,128 @@
-"""The one reader of tables: CSV and xlsx, as sondes and spreadsheets save them."""
+"""The one reader of tables, as sondes and spreadsheets save them."""
 
 import csv
 import io
 import re
 import unicodedata
 import warnings
-import zipfile
-from collections.abc import Callable, Iterable, Iterator
-from functools import partial
-from itertools import islice
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 import numpy as np
-from tqdm import tqdm
+import pandas as pd
 
 from aas_ros.core.errors import InputError
-from aas_ros.io.tables.layout import SAMPLE_ROWS, Layout, Row, find_layout, find_separator, is_datum, split_lines
+from aas_ros.io.tables.layout import Layout, find_layout, is_datum, split_lines
 from aas_ros.io.tables.numbers import BadCell, decimal_marks, parse_numbers
-from aas_ros.io.text import existing_file, open_text
+from aas_ros.io.tables.sheets import delimited, read_sheets
+from aas_ros.io.text import existing_file, reading_as
 
-MAX_ROWS = 5_000_000
-_CHUNK_ROWS = 20_000
-_GLUE = "\x1f"  # a column is kept as a few long strings, in a fifth of the memory that its cells would take
-_UNIT = re.compile(r"\s*[(\[]([^()\[\]]*)[)\]]\s*$|\s+(\S+/\S+|%.*|°\s?[CF]|[NFR][TNF]U|PSU|pp[mbt]|m|ft|m?V)$", re.I)
+MAX_ROWS, MAX_COLUMNS = 5_000_000, 2_000
+_UNIT = re.compile(r" ?[(\[]([^()\[\]]*)[)\]]$| (\S+/\S+|%.*|° ?[CF]|[NFR][TNF]U|PSU|pp[mbt]|m|ft|m?V)$", re.I)
+_SERIAL = re.compile(r" ?[(\[](#?\d+|[^()\[\]]*\bS/?N\b[^()\[\]]*|[^()\[\]/]*\d{4}[^()\[\]/]*)[)\]]| #?\w*\d{5}\w*$")
 
 
 class Table:
-    """Columns are read when first asked for, so a wide file costs no more memory than a narrow one."""
+    """A sheet's rows below its header, blank ones included. Columns are parsed when first asked for."""
 
-    def __init__(self, path: Path, rows: Callable[[], Iterator[Row]], sample: list[Row], layout: Layout) -> None:
-        self.path = path
-        self.names = layout.names
-        self.has_header = bool(layout.header)
-        self.preamble = layout.preamble
-        self._rows = rows
-        self._layout = layout
-        self._sample = sample[layout.start :]
-        self._chunks: dict[int, list[str]] = {}
-        self._lines = np.empty(0, int)
-
-    def __len__(self) -> int:
-        if not self._chunks:
-            self.load([0])
-        return len(self._lines)
+    def __init__(self, path: Path, text: bytes, layout: Layout) -> None:
+        self.path, self.names, self.has_header = path, layout.names, bool(layout.header)
+        self.preamble = "".join(layout.above)
+        self._layout, self._text = layout, _aligned(text[len(self.preamble.encode()) :], layout)
+        self._marks = decimal_marks(cell for row in layout.sample[:50] for cell in row)
+        self._cells: dict[int, np.ndarray] = {}
+        if self._text.count(b"\n") > MAX_ROWS + 1 or len(self.names) > MAX_COLUMNS:
+            raise InputError(f"{path} has more than {MAX_ROWS:,} rows or {MAX_COLUMNS:,} columns; split it")
+        for quoted in re.finditer(rb'"(?<=[\n %s]")[^"]*(""[^"]*)*("?)' % layout.separator.encode(), self._text):
+            below = quoted[0].decode().split("\n", 9)[1:9]  # a remark may run over lines, but holds no rows of data
+            if not quoted[2] or any(sum(map(is_datum, line.split(layout.separator))) > 2 for line in below):
+                raise self._refusal(self._text.count(b"\n", 0, quoted.start()) - 1, " has a quote that never closes")
 
     def column(self, wanted: str | int) -> int:
         """The index of a column that a user names, or numbers from 1. Case, punctuation and unit do not matter."""
-        if isinstance(wanted, int):
-            return wanted
-        key = plain(wanted)
-        tests: list[Callable[[str], bool]] = [
-            lambda name: name == wanted,
-            lambda name: plain(name) == key,
-            lambda name: plain(split_unit(name)[0]) == key,
-            lambda name: not key.isdigit() and key != "last" and f" {key} " in f" {plain(name)} ",
-        ]
-        for test in tests:
-            matches = [index for index, name in enumerate(self.names) if test(name)]
-            if len(matches) == 1:
-                return matches[0]
-            if matches:
-                raise InputError(f"{self.path}: {wanted!r} could be {self.listing(matches)}; give its number")
-        if key == "last":
-            return len(self.names) - 1
-        if wanted.strip().isdecimal() and 1 <= int(wanted) <= len(self.names):
-            return int(wanted) - 1
-        if not self.has_header:
+        matches = [wanted] if isinstance(wanted, int) else self.matches(wanted)
+        if len(matches) > 1:
+            raise InputError(f"{self.path}: {wanted!r} could be {self.listing(matches)}; give its number")
+        if not (matches or self.has_header):
             raise InputError(f"{self.path} has no header, so give {wanted!r} as a number from 1 to {len(self.names)}")
-        raise InputError(f"{self.path} has no column {wanted!r}; it has {self.listing(range(len(self.names)))}")
+        if not matches:
+            raise InputError(f"{self.path} has no column {wanted!r}; it has {self.listing(range(len(self.names)))}")
+        return matches[0]
 
-    def find(self, *patterns: str) -> int | None:
-        """The first column with data whose plain name matches a pattern, trying the patterns in order."""
-        for pattern in patterns:
-            for index, name in enumerate(self.names):
-                if re.fullmatch(pattern, plain(name)) and (len(self._sample) > 100 or any(self.sample(index))):
-                    return index
-        return None
+    def matches(self, wanted: str) -> list[int]:
+        """The columns that fit best: as written, in plain words, without their unit, by number, or by one word."""
+        key = plain(wanted)
+        tests: list[Callable[[int, str], bool]] = [
+            lambda index, name: name == wanted,
+            lambda index, name: plain(name) == key,
+            lambda index, name: plain(split_unit(name)[0]) == key,
+            lambda index, name: str(index + 1) == (str(len(self.names)) if key == "last" else wanted.strip()),
+            lambda index, name: f" {key} " in f" {plain(name)} ",
+        ]
+        return next(filter(None, ([i for i, name in enumerate(self.names) if test(i, name)] for test in tests)), [])
+
+    def find(self, *patterns: str) -> list[int]:
+        """The columns whose plain names match, in the order of the patterns. Those that start empty come last."""
+        found = [i for pattern in patterns for i, name in enumerate(self.names) if re.fullmatch(pattern, plain(name))]
+        return sorted(dict.fromkeys(found), key=lambda index: not any(self.sample(index)))
 
     def listing(self, columns: Iterable[int]) -> str:
-        return ", ".join(f"{index + 1} {self.names[index]!r}" for index in islice(columns, 60))
+        """The numbers and names of columns, for a message."""
+        return ", ".join(f"{index + 1} {self.names[index]!r}" for index in list(columns)[:60])
 
     def sample(self, column: int) -> list[str]:
-        """The first cells of a column, without reading the file."""
-        return [row[column].strip() for row in self._sample if column < len(row)]
-
-    def texts(self, column: str | int) -> list[str]:
-        index = self.column(column)
-        self.load([index])
-        return [cell for chunk in self._chunks[index] for cell in chunk.split(_GLUE)]
+        """The first cells of a column, without parsing the file."""
+        return [row[column].strip() for row in self._layout.sample if column < len(row)]
 
     def numbers(self, column: str | int) -> np.ndarray:
-        """A column as floats, NaN where a cell holds no number."""
-        marks = decimal_marks(cell for row in self._sample[:50] for cell in row)
-        return self.parse(column, partial(parse_numbers, file_marks=marks))
+        """A column as (n,) floats, NaN where a cell holds no number."""
+        return self.parse(self.column(column), lambda cells: parse_numbers(cells, self._marks))
 
-    def parse(self, column: str | int, parser: Callable[[list[str]], np.ndarray]) -> np.ndarray:
+    def parse(self, column: int, parser: Callable[[np.ndarray], np.ndarray] = np.asarray) -> np.ndarray:
+        """What `parser` makes of a column's (n,) cells, which are floats or text. A `BadCell` becomes a refusal."""
+        self.load([column])
         try:
-            return parser(self.texts(column))
+            return parser(cells := self._cells[column])
         except BadCell as error:
-            raise self.refusal(self.column(column), error) from error
-
-    def refusal(self, column: int, error: BadCell) -> InputError:
-        line = self._lines[self.texts(column).index(error.text)]
-        return InputError(f"{self.path}, line {line}: {error.text.strip()!r} in {self.names[column]!r} {error.problem}")
+            row = int(np.argmax([str(cell).strip().startswith(error.args[0].strip()) for cell in cells]))
+            raise self._refusal(row, f": {str(cells[row])[:60]!r} in {self.names[column]!r} {error.args[1]}") from error
 
     def load(self, columns: Iterable[int | None]) -> None:
-        """Read several columns in one pass over the file."""
-        new = sorted({column for column in columns if column is not None} - set(self._chunks))
-        if not new:
+        """Parse several columns in one pass over the file. Dates and NMEA's angles keep their leading zeros."""
+        if not (new := {column for column in columns if column is not None}.difference(self._cells)):
             return
-        chunks: dict[int, list[str]] = {column: [] for column in new}
-        lines = []
-        body = iter(tqdm(self._body(), "Reading", unit=" rows", unit_scale=True, delay=1, leave=False, disable=None))
-        while batch := list(islice(body, _CHUNK_ROWS)):
-            lines.append(np.array([line for line, _ in batch]))
-            for column in new:
-                chunks[column].append(_GLUE.join([row[column].replace(_GLUE, "") for _, row in batch]))
-            if len(lines) * _CHUNK_ROWS > MAX_ROWS:
-                raise InputError(f"{self.path} has more than {MAX_ROWS:,} rows; split it")
-        self._chunks.update(chunks)
-        self._lines = np.concatenate(lines)
+        width, separator = len(self.names), self._layout.separator
+        as_text = {i for i in new if len(self._marks) > 1 or any(re.match(r"0\d", cell) for cell in self.sample(i))}
+        with reading_as(self.path, "a table"), warnings.catch_warnings():
+            warnings.simplefilter("ignore", pd.errors.DtypeWarning)  # footers and remarks mix text with numbers
+            cells = pd.read_csv(
+                io.BytesIO(self._text),
+                sep=r"\s+" if separator == " " else separator,
+                usecols=[*new, width],
+                index_col=False,
+                dtype={str(column): object for column in as_text.union(new.intersection(self.find(".*(dat|dd).*")))},
+                decimal="," if self._marks == {","} else ".",
+                skipinitialspace=True,
+                skip_blank_lines=False,
+            )
+        for row in (row for row, cell in cells[str(width)].dropna().items() if is_datum(str(cell))):
+            raise self._refusal(row, f" has over {width} cells; a decimal comma needs quotes or another separator")
+        self._cells |= {column: cells[str(column)].to_numpy() for column in new}
 
-    def _body(self) -> Iterator[tuple[int, Row]]:
-        """The rows of data with their line numbers, each as wide as the header."""
-        header, width = self._layout.header, len(self.names)
-        headings = {cell for cell in header if cell}
-        order = None  # exports that are joined end to end repeat the header, and may reorder it
-        for line, row in enumerate(islice(self._rows(), self._layout.start, None), self._layout.start + 1):
-            if not any(row) or row[0].startswith("#"):
-                continue
-            if row[0] in headings and 2 * len(headings.intersection(row)) > len(headings):
-                order = None if row == header else [row.index(cell) if cell in row else None for cell in header]
-                continue
-            if order:
-                row = [row[index] if index is not None and index < len(row) else "" for index in order]
-            if len(row) < width:
-                row = row + [""] * (width - len(row))
-            elif len(row) > width and any(map(is_datum, row[width:])):
-                raise InputError(
-                    f"{self.path}, line {line} has {len(row)} cells where the table has {width} columns; "
-                    "a decimal comma needs quotes or another separator"
-                )
-            yield line, row
+    def _refusal(self, row: int, problem: str) -> InputError:
+        return InputError(f"{self.path}, line {len(self._layout.above) + 1 + row}{problem}")
 
 
 def read_table(path: str | Path, sheet: str | None = None) -> Table:
-    file = existing_file(path)
-    if file.suffix.lower() in (".xls", ".ods", ".numbers"):
-        raise InputError(f"{path}: save this spreadsheet as .xlsx or CSV")
-    sheets = _workbook(file) if file.suffix.lower() in (".xlsx", ".xlsm") else {"": _text_sheet(file)}
-    tables = {}
-    for title, rows in sheets.items():
-        sample = list(islice(rows(), SAMPLE_ROWS))
-        if layout := find_layout(sample):
-            tables[title] = Table(file, rows, sample, layout)
+    """The table in a file. `sheet` picks one of a workbook's sheets, or of a GeoPackage's layers."""
+    with reading_as(path, "a table", csv.Error):
+        sheets = read_sheets(file := existing_file(path))
+        tables = {title: Table(file, text, layout) for title, text in sheets.items() if (layout := find_layout(text))}
     if not tables:
         raise InputError(f"{path} holds no table of numbers")
     chosen = [table for title, table in tables.items() if not (sheet and title) or title.casefold() == sheet.casefold()]
+    if len(chosen) > 1:  # a meter's sheet of settings has numbers too, but no clock or position
+        chosen = [table for table in chosen if table.find(r".*\b(time|date|lat).*")]
     if len(chosen) != 1:
         raise InputError(f"{path} has tables on the sheets {', '.join(map(repr, tables))}; name one with --sheet")
     return chosen[0]
@@ -168,49 +134,26 @@ def plain(name: str) -> str:
 
 
 def split_unit(name: str) -> tuple[str, str]:
-    """Part "ODO mg/L" or "ODO (mg/L)" into the quantity and its unit."""
-    match = _UNIT.search(name)
-    return (name[: match.start()], match[1] or match[2] or "") if match and match.start() else (name, "")
+    """Part "ODO mg/L" or "ODO (mg/L) (123456)" into the quantity and its unit. A serial number is neither."""
+    match = _UNIT.search(name := _SERIAL.sub("", name.replace("（", "(").replace("）", ")")).strip() or name)
+    return (name[: match.start()].rstrip(","), match[1] or match[2] or "") if match and match.start() else (name, "")
 
 
-def _text_sheet(path: Path) -> Callable[[], Iterator[Row]]:
-    def lines() -> Iterator[str]:
-        with open_text(path) as stream:
-            yield from (line.replace("\0", "") for line in stream)  # a power cut leaves NULs in a logger's file
+def _aligned(text: bytes, layout: Layout) -> bytes:
+    """Rows of data under a header of column numbers, with a spare column that catches rows which are too long.
 
-    def rows() -> Iterator[Row]:
-        separator = find_separator(list(islice(lines(), SAMPLE_ROWS)) or [""])
-        reader, done = split_lines(lines(), separator), 0
-        try:
-            for row in reader:
-                if reader.line_num > done + 1 and any(_holds_a_row(cell, separator) for cell in row):
-                    raise csv.Error
-                done = reader.line_num
-                yield row
-        except csv.Error as error:
-            raise InputError(f"{path}, line {done + 1} has a quote that never closes, or is not a table") from error
-
-    return rows
-
-
-def _holds_a_row(cell: str, separator: str) -> bool:
-    """A remark may run over several lines, but a stray quote swallows the data after it."""
-    return any(sum(map(is_datum, line.split(separator))) > 2 for line in cell.split("\n")[1:])
-
-
-def _workbook(path: Path) -> dict[str, Callable[[], Iterator[Row]]]:
-    import openpyxl
-
-    try:
-        with warnings.catch_warnings(), path.open("rb") as stream:
-            warnings.simplefilter("ignore")  # about styles and extensions, which are not read
-            book = openpyxl.load_workbook(io.BytesIO(stream.read()), read_only=True, data_only=True)
-    except (zipfile.BadZipFile, LookupError, ValueError, OSError) as error:
-        raise InputError(f"{path} cannot be read as an Excel workbook: {error}") from error
-
-    def rows(title: str) -> Iterator[Row]:
-        book[title].reset_dimensions()  # some programs state the sheet's size wrongly
-        for values in book[title].iter_rows(values_only=True):
-            yield ["" if value is None else str(value) for value in values]
-
-    return {sheet.title: partial(rows, sheet.title) for sheet in book.worksheets if sheet.sheet_state == "visible"}
+    Comments become blank lines. So do the headers of exports joined end to end, whose columns may be in another order.
+    """
+    header, separator, headings = layout.header, layout.separator, set(filter(None, layout.header))
+    text = re.sub(rb"\n#(?![A-Z/0]+[!?]|N/A)[^\n]*", b"\n", b"\n" + text)
+    first, *blocks = re.split(rf'\n(?=[ "\t,;|]*(?:{"|".join(map(re.escape, headings)) or "#"}))'.encode(), text)
+    pieces, order = [separator.join(map(str, range(len(layout.names) + 1))).encode() + first], header
+    for line, end, rest in (block.partition(b"\n") for block in blocks):
+        if 2 * len(headings.intersection(row := next(split_lines([line.decode()], separator)))) > len(headings):
+            line, order = b"", row
+        pieces.append(line + end + rest)
+        if order != header:
+            rows = split_lines(io.StringIO(pieces[-1].decode() + "\n"), separator)
+            named = (dict(zip(order, row, strict=False)) for row in rows)
+            pieces[-1] = delimited(([row.get(name, "") for name in header] for row in named), separator)[:-1]
+    return b"\n".join(pieces)
