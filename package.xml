@@ -37,10 +37,10 @@
   <exec_depend>unique_identifier_msgs</exec_depend>
   <exec_depend>visualization_msgs</exec_depend>
 
-  <!-- charset-normalizer, contourpy, pyogrio and xlrd have no rosdep key: see docs/install.md. -->
+  <!-- contourpy, pyogrio and xlrd have no rosdep key: see docs/install.md. -->
   <exec_depend>python3-aiohttp</exec_depend>
+  <exec_depend>python3-bs4</exec_depend>
   <exec_depend>python3-click</exec_depend>
-  <exec_depend>python3-dateutil</exec_depend>
   <exec_depend>python3-jinja2</exec_depend>
   <exec_depend>python3-joblib</exec_depend>
   <exec_depend>python3-lxml</exec_depend>

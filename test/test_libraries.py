@@ -45,6 +45,6 @@ def test_pip_and_rosdep_are_told_the_same():
     for name, (major, minor) in libraries.OLDEST.items():
         assert f'"{name}>={major}.{minor}"' in project
     names = re.findall(r'"([\w-]+)>=', re.search(r"^dependencies = \[(.*?)^\]", project, re.S | re.M)[1])
-    keys = {"pyserial": "serial", "python-dateutil": "dateutil", "pyyaml": "yaml"}
+    keys = {"pyserial": "serial", "beautifulsoup4": "bs4", "pyyaml": "yaml"}
     without_key = {name for name in names if f">python3-{keys.get(name, name)}" not in package}
-    assert without_key == {"charset-normalizer", "contourpy", "pyogrio", "xlrd"}  # the install page has these
+    assert without_key == {"contourpy", "pyogrio", "xlrd"}  # the install page has these

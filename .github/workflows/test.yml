@@ -45,7 +45,7 @@ jobs:
       - name: Install the dependencies
         run: |
           apt-get update
-          apt-get install -y python3-pip python3-charset-normalizer python3-xlrd
+          apt-get install -y python3-pip python3-xlrd
           rosdep update --rosdistro "$ROS_DISTRO"
           rosdep install --from-paths src --ignore-src -y
           if [ "$ROS_DISTRO" = humble ]; then
