@@ -9,6 +9,7 @@ import shapely
 
 from aas_ros import InputError
 from aas_ros.io.areas.outlines import read_area, read_regions
+from aas_ros.mission.geo import Frame
 from test.io.samples import FRAME, ISLAND, LAKE, write, write_geojson
 
 SHORE = shapely.Polygon(LAKE.exterior)
@@ -167,3 +168,97 @@ def test_the_public_outlines(shared_data):
     assert sum(len(part.interiors) for part in lake.geoms) == 8
     fence = read_area(shared_data / "areas" / "qgroundcontrol_fence.plan")
     assert fence.bounds == (-118.39468, 33.8096411, -118.39305, 33.81099)
+
+
+@pytest.mark.parametrize("name", [None, "Mirror Lake", "all"])
+@pytest.mark.parametrize("rock", [ISLAND, shapely.box(0, 40, 30, 60), shapely.box(-5, 40, 30, 60)], ids=range(3))
+def test_any_shape_in_the_water_is_land(tmp_path, caplog, name, rock):
+    path = write_geojson(tmp_path / "a.geojson", ("Big Rock", rock), ("Mirror Lake", SHORE))
+    assert_is(read_area(path, name), SHORE.difference(rock))
+    assert caplog.messages == [f"{path}: 1 shape is taken as land: 'Big Rock'."]
+
+
+def test_names_that_do_not_tell_lake_from_watershed_are_asked_about(tmp_path):
+    path = write_geojson(tmp_path / "a.geojson", ("Serre", ISLAND), ("Vassivière", SHORE))
+    with pytest.raises(InputError, match="'Serre', 'Vassivière'; name the water"):
+        read_area(path)
+    assert_is(read_area(path, "Vassivière"), LAKE)
+
+
+def test_overlapping_pieces_and_second_drawings_are_water(tmp_path):
+    pieces = [shapely.box(0, 0, 150, 120), shapely.box(120, 0, 200, 120), shapely.box(0.1, 0.1, 150, 120)]
+    assert_is(read_area(write_geojson(tmp_path / "a.geojson", *(("Lake", piece) for piece in pieces))), SHORE)
+
+
+def test_every_shape_that_is_not_used_is_named(tmp_path, caplog):
+    crossed = shapely.Polygon([(900, 0), (990, 90), (990, 0), (900, 99)])
+    others = [("Tarn", crossed), ("Dock", shapely.Point(1, 1)), ("Transect", shapely.LineString([(1, 1), (50, 50)]))]
+    assert_is(read_area(write_geojson(tmp_path / "a.geojson", ("Lake", LAKE), *others), "Lake"), LAKE)
+    assert [message.rpartition(": ")[2] for message in caplog.messages] == ["'Tarn'.", "'Dock', 'Transect'."]
+
+
+ROUND = FRAME.unproject(shapely.Point(100, 60).buffer(20)).exterior
+OPEN = shapely.LineString(ROUND.coords[:-2])
+
+
+@pytest.mark.parametrize(
+    "island",
+    [
+        f"<LinearRing>{coordinates(OPEN)}</LinearRing>",
+        f"<MultiGeometry><LinearRing>{coordinates(ROUND)}</LinearRing></MultiGeometry>",
+        f"<LineString><tessellate>1</tessellate>{coordinates(OPEN)}</LineString>",
+    ],
+    ids=["ring", "ring in a group", "path"],
+)
+def test_kml_as_google_earth_saves_it(tmp_path, island):
+    shore = f"<LinearRing>{coordinates(DEGREES.exterior)}</LinearRing>"
+    lake = f"<Polygon><outerBoundaryIs>{shore}</outerBoundaryIs></Polygon>"
+    marks = f"<Placemark><name>Untitled Polygon</name><gx:drawOrder>1</gx:drawOrder>{lake}</Placemark>"
+    marks += f"<Placemark><name>Hog</name>{island.replace(',0 ', ',0' + chr(10) + chr(9))}</Placemark>"
+    text = kml(f'<Document xsi:schemaLocation="a b"><atom:link href="c"/>{marks}</Document>')
+    water = FRAME.project(read_area(write(tmp_path / "a.kml", [text])))
+    assert water.area == pytest.approx(SHORE.area - np.pi * 20**2, abs=10)
+
+
+def test_a_lake_is_picked_by_any_field_of_a_shapefile_in_a_folder_of_a_zip(tmp_path):
+    shapes = shapely.to_wkb([shapely.box(-89.4, 46, -89.3, 46.1), DEGREES])
+    fields = [np.array(each, object) for each in (["Cedar", None], ["Cedar Lake", "Alder Lake"], ["W1", "W2"])]
+    pyogrio.raw.write(
+        tmp_path / "a.shp", shapes, fields, ["NAME", "WATERBODY", "CODE"], geometry_type="Polygon", crs="EPSG:4326"
+    )
+    with zipfile.ZipFile(tmp_path / "lakes.zip", "w") as archive:
+        for part in tmp_path.glob("a.*"):
+            archive.write(part, f"State lakes/Shape/{part.name}")
+            archive.writestr(f"__MACOSX/State lakes/Shape/._{part.name}", "resource fork")
+    for name in ("alder lake", "W2"):
+        assert_is(read_area(tmp_path / "lakes.zip", name), LAKE)
+
+
+@pytest.mark.parametrize(
+    "shape",
+    [
+        shapely.Polygon([(179.99, -17), (-179.99, -17), (-179.99, -16.99), (179.99, -16.99)]),
+        shapely.MultiPolygon([shapely.box(179.99, -17, 180, -16.99), shapely.box(-180, -17, -179.99, -16.99)]),
+        shapely.box(179.99, -17, 180.01, -16.99),
+    ],
+    ids=["wrapped", "cut", "past 180"],
+)
+def test_an_outline_across_the_180th_meridian(tmp_path, shape):
+    lake = read_area(write_geojson(tmp_path / "a.geojson", ("", shape), local=False))
+    frame = Frame.around(lake)
+    local = frame.project(lake)
+    assert local.geom_type == "Polygon" and local.area == pytest.approx(2130 * 1107, rel=0.01)
+    assert frame.unproject(local).area == pytest.approx(2e-4, rel=1e-3)
+
+
+def test_documents_past_the_limits_get_one_line(tmp_path, monkeypatch):
+    with pytest.raises(InputError, match="nested too deeply"):
+        read_area(write(tmp_path / "a.geojson", ['{"coordinates": ' + "[" * 50_000 + "]" * 50_000 + "}"]))
+    entities = "".join(f'<!ENTITY e{n + 1} "{f"&e{n};" * 10}">' for n in range(10))
+    with pytest.raises(InputError, match=r"cannot be read as a \.kml"):
+        read_area(write(tmp_path / "a.kml", [f'<!DOCTYPE kml [<!ENTITY e0 "{"a" * 999}">{entities}]><kml>&e10;</kml>']))
+    with zipfile.ZipFile(tmp_path / "a.kmz", "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("doc.kml", " " * 3_000_000)
+    monkeypatch.setattr("aas_ros.io.areas.formats.MAX_DOCUMENT_BYTES", 1e6)
+    with pytest.raises(InputError, match="expands to 3 MB; the limit is 1 MB"):
+        read_area(tmp_path / "a.kmz")

@@ -84,3 +84,17 @@ def test_a_mistake_gets_one_line(read, old, new, message):
     with pytest.raises(InputError, match=message) as error:
         read(MISSION.replace(old, new))
     assert "\n" not in str(error.value)
+
+
+@pytest.mark.parametrize("form", ["{{{}}}", "{{<<: [{}]}}"], ids=["nested", "merged"])
+def test_aliases_that_multiply_are_refused(read, form):
+    entry = "*a{n}" if "<<" in form else "k{k}: *a{n}"
+    levels = [form.format(", ".join(entry.format(n=n, k=k) for k in range(9))) for n in range(12)]
+    text = "".join(f"    a{n}: &a{n} {level}\n" for n, level in enumerate(["{k: 1}", *levels]))
+    with pytest.raises(InputError, match="expand to more than"):
+        read(MISSION + text)
+
+
+def test_a_file_in_another_encoding_is_refused_with_the_line(read):
+    with pytest.raises(InputError, match=r"line 1 .*save the file as UTF-8"):
+        read(MISSION, "cp1252")

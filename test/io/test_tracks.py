@@ -1,12 +1,14 @@
 """Joining readings to a GPS track, from tables, GPX and bags."""
 
+import sqlite3
+
 import numpy as np
 import pytest
 from rosbags.rosbag2 import StoragePlugin, Writer
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
 from aas_ros import InputError
-from aas_ros.io.bags import read_bag
+from aas_ros.io.bags import read_bag, read_channels
 from aas_ros.io.surveys import ReadOptions, read_survey
 from test.io.samples import START, stamp, write
 
@@ -17,8 +19,8 @@ def latitude(seconds):
     return 46 + seconds * 1e-5
 
 
-def gpx(path, times):
-    points = (f'<trkpt lat="{latitude(t)}" lon="-89.5"><time>{stamp(t)}</time></trkpt>' for t in times)
+def gpx(path, times, shown=stamp):
+    points = (f'<trkpt lat="{latitude(t)}" lon="-89.5"><time>{shown(t)}</time></trkpt>' for t in times)
     return write(
         path, ['<gpx xmlns="http://www.topografix.com/GPX/1/1"><trk><trkseg>', *points, "</trkseg></trk></gpx>"]
     )
@@ -69,7 +71,14 @@ def test_a_table_as_the_track_with_a_clock_offset(tmp_path):
     np.testing.assert_allclose(survey.latitude, latitude(survey.value), rtol=1e-12)
 
 
-def write_bag(path, storage=StoragePlugin.SQLITE3, fix_topics=("/gps/fix",)):
+@pytest.mark.parametrize("zones", [{"timezone": "Europe/London"}, {"timezone": "UTC+1", "track_timezone": "+01:00"}])
+def test_a_gpx_in_local_time(tmp_path, zones):
+    track = gpx(tmp_path / "a.gpx", range(0, 9000, 20), lambda t: stamp(t + 3600, "%Y-%m-%dT%H:%M:%S"))
+    survey = read_survey(sonde(tmp_path / "a.csv", range(9, 8900, 99), 1), "oxygen", ReadOptions(track=track, **zones))
+    np.testing.assert_allclose(survey.latitude, latitude(survey.value), rtol=1e-12)
+
+
+def write_bag(path, storage=StoragePlugin.SQLITE3, fix_topics=("/gps/fix",), seconds=60):
     """A sonde that reorders its coded channels, and a GPS that loses its fix after 50 s."""
     store = get_typestore(Stores.LATEST)
     store.register(get_types_from_msg("uint16[] parameters\nfloat64[] data", "sonde/msg/Reading"))
@@ -77,7 +86,7 @@ def write_bag(path, storage=StoragePlugin.SQLITE3, fix_topics=("/gps/fix",)):
     with Writer(path, version=9, storage_plugin=storage) as bag:
         readings = bag.add_connection("/boat/exo", "sonde/msg/Reading", typestore=store)
         fixes = [bag.add_connection(topic, "sensor_msgs/msg/NavSatFix", typestore=store) for topic in fix_topics]
-        for t in range(60):
+        for t in range(seconds):
             header = kinds["std_msgs/msg/Header"](kinds["builtin_interfaces/msg/Time"](0, 0), "")
             status = kinds["sensor_msgs/msg/NavSatStatus"](0 if t <= 50 else -1, 1)
             fix = kinds["sensor_msgs/msg/NavSatFix"](header, status, latitude(t), -89.5, 0.0, np.zeros(9), 0)
@@ -118,3 +127,52 @@ def test_what_a_bag_lacks_is_named(tmp_path, value, fix_topics, cause):
 def test_a_damaged_bag_is_named(tmp_path):
     with pytest.raises(InputError, match="cannot be read as a ROS 2 bag"):
         read_bag(write(tmp_path / "a.db3", ["not a database"]), "exo", ReadOptions())
+
+
+def test_several_channels_and_a_depth_from_one_bag(tmp_path):
+    oxygen, wet = read_channels(
+        write_bag(tmp_path / "bag"), ["exo:data:212", "exo:data:223"], ReadOptions(depth="exo:data:223")
+    )
+    np.testing.assert_array_equal([oxygen.value, oxygen.depth], [np.arange(60) + 0.5, wet.value])
+    assert oxygen.columns == "Topics of bag: readings exo:data:212; depth exo:data:223; position from /gps/fix."
+
+
+@pytest.mark.parametrize("storage", [StoragePlugin.SQLITE3, StoragePlugin.MCAP])
+@pytest.mark.parametrize("damage", ["none", "cut", "zeros"])
+def test_a_bag_after_a_power_cut_gives_its_whole_messages(tmp_path, storage, damage):
+    bag = write_bag(tmp_path / "bag", storage, seconds=600)
+    (bag / "metadata.yaml").unlink()
+    (file,) = bag.iterdir()
+    whole = file.read_bytes()
+    kept = whole if damage == "none" else whole[: len(whole) * 6 // 10]
+    file.write_bytes(left := kept.ljust(len(whole), b"\0") if damage == "zeros" else kept)
+    file.with_stem("bag_1").touch()  # the next file of a split bag
+    values = read_bag(bag, "exo:data:212", ReadOptions()).value
+    assert len(values) == 600 if damage == "none" else 200 < len(values) < 500
+    np.testing.assert_array_equal(values, np.arange(len(values)) + 0.5)
+    assert file.read_bytes() == left
+
+
+def test_messages_that_wait_in_a_write_ahead_log_are_read(tmp_path):
+    (file,) = write_bag(tmp_path / "bag").glob("*.db3")
+    recorder = sqlite3.connect(file)
+    recorder.executescript(
+        "CREATE TABLE late AS SELECT * FROM messages WHERE id > 20; DELETE FROM messages WHERE id > 20;"
+        "PRAGMA journal_mode = WAL; INSERT INTO messages SELECT * FROM late"
+    )
+    assert len(read_bag(file.parent, "exo:data:212", ReadOptions()).value) == 60
+    recorder.close()
+
+
+def test_a_humble_bag_takes_its_custom_type_from_a_msg_file(tmp_path):
+    (file,) = write_bag(tmp_path / "bag").glob("*.db3")
+    database = sqlite3.connect(file)
+    database.executescript("DROP TABLE message_definitions; UPDATE schema SET schema_version = 3")
+    database.close()
+    with pytest.raises(InputError, match=r"does not define sonde/msg/Reading; give Reading\.msg.*--message-types"):
+        read_bag(file.parent, "exo:data:212", ReadOptions())
+    (folder := tmp_path / "src" / "msg").mkdir(parents=True)
+    write(folder / "Reading.msg", ["Codes codes  # laid out as the array itself is", "float64[] data"])
+    write(folder / "Codes.msg", ["uint16[] parameters"])
+    survey = read_bag(file.parent, "exo:data:212", ReadOptions(message_types=(folder.parent,)), "codes.parameters")
+    np.testing.assert_array_equal(survey.value, np.arange(60) + 0.5)

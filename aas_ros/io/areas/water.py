@@ -30,19 +30,18 @@ def find_water(
     """
     tree = shapely.STRtree(filled)
 
-    def land_in(outer: int, chosen: set[int]) -> Iterable[int]:
+    def land_in(outer: int) -> Iterable[int]:
         for inner in tree.query(filled[outer], predicate="intersects").tolist():
             outline, shape = outlines[inner], filled[inner]
             if inner == outer or outline.is_water:
                 continue
-            # Pieces of the chosen water may overlap. Any other shape is enclosed once most of it is.
-            share = 0 if is_called_land(outline) else SAME_AREA if inner in chosen else 0.5
+            share = 0 if is_called_land(outline) else 0.5  # a rock may be drawn over the shore
             smaller = shape.area < SAME_AREA * filled[outer].area
             if outline.is_water is False or (smaller and shape.intersection(filled[outer]).area > share * shape.area):
                 yield inner
 
     chosen = _called(path, outlines, name)
-    pairs = [(outer, inner) for outer in chosen for inner in land_in(outer, chosen)]
+    pairs = [(outer, inner) for outer in chosen for inner in land_in(outer)]
     land = {inner for _, inner in pairs}
     shores = sorted(chosen - land)
     if not name:  # a lake inside its watershed looks just like an island inside a lake

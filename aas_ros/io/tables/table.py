@@ -145,6 +145,9 @@ def _aligned(text: bytes, layout: Layout) -> bytes:
     Comments become blank lines. So do the headers of exports joined end to end, whose columns may be in another order.
     """
     header, separator, headings = layout.header, layout.separator, set(filter(None, layout.header))
+    last, widths = text.rfind(b"\n") + 1, [len(row) for row in layout.sample[:-1] if row]
+    if text.count(separator.encode(), last) + 1 < min(widths, default=0):  # a power cut can leave 10.5 as 1
+        text = text[:last]
     text = re.sub(rb"\n#(?![A-Z/0]+[!?]|N/A)[^\n]*", b"\n", b"\n" + text)
     first, *blocks = re.split(rf'\n(?=[ "\t,;|]*(?:{"|".join(map(re.escape, headings)) or "#"}))'.encode(), text)
     pieces, order = [separator.join(map(str, range(len(layout.names) + 1))).encode() + first], header

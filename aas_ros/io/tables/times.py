@@ -91,6 +91,7 @@ def _midnights(texts: list[str], order: str) -> np.ndarray:
         [(int(text) - _SPREADSHEET_EPOCH) * DAY if re.fullmatch(r"\d{5}", text) else np.nan for text in texts]
     )
     texts = [re.sub(r"^(\d\d|\d{4})(\d\d)(\d\d)$", r"\1 \2 \3", text) for text in texts]
+    texts = [re.sub(r"^(?=[7-9]\d\D)", "19", text) for text in texts]  # 98 can only be a year
     words = [re.findall(r"\d+|jan|feb|ma[ry]|apr|ju[nl]|aug|sep|oct|nov|dec", text.lower()) for text in texts]
     for form in (order.replace("y", "Y"), order, "Ymd", "dbY", "dby", "bdY", "bdy", "Ybd"):
         days = np.where(np.isnan(days), _seconds(np.array(list(map("_".join, words))), "%" + "_%".join(form)), days)
