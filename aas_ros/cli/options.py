@@ -21,6 +21,17 @@ def out_options(command: F) -> F:
     return click.option("--out", type=folder, required=True, metavar="DIR", help="Folder for the results.")(command)
 
 
+def heading_options(command: F) -> F:
+    """Add `--title`, `--operator` and `--instrument`, for the top of a report."""
+    for name, text in {
+        "--instrument": "The sonde, for the report's heading.",
+        "--operator": "Who made the survey.",
+        "--title": "Title of the report, such as the lake's name.",
+    }.items():
+        command = click.option(name, metavar="TEXT", default="", help=text)(command)
+    return command
+
+
 def check_out(out: Path, overwrite: bool, names: Iterable[str] = REPORT_FILES) -> None:
     """Create the folder for results of these `names`. Refuse one that holds files, unless told to overwrite.
 
@@ -36,9 +47,11 @@ def check_out(out: Path, overwrite: bool, names: Iterable[str] = REPORT_FILES) -
 
 
 def _inputs() -> list[Path]:
+    from aas_ros.io.hints import split_column
     from aas_ros.io.mission_file import read_mission
     from aas_ros.settings.flat import named_files
 
     given = click.get_current_context().params
     values = [one for value in given.values() for one in (value if isinstance(value, tuple) else [value])]
-    return [value for value in values if isinstance(value, Path)] + named_files(read_mission(given.get("mission")))
+    paths = [value for value in values if isinstance(value, Path)] + named_files(read_mission(given.get("mission")))
+    return [split_column(path)[0] for path in paths]  # a hint may be FILE:COLUMN

@@ -47,7 +47,7 @@ REST = {
 @click.option("--speed", type=float, metavar="M/S", help="The boat's speed.")
 @click.option("--boats", type=int, metavar="N", help="Search with N copies of the mission's first boat.")
 @click.option("--above", type=float, metavar="X", help="Flag regions whose mean is above X (first target).")
-@click.option("--below", type=float, metavar="X", help="Flag regions whose mean is below X.")
+@click.option("--below", type=float, metavar="X", help="Flag regions whose mean is below X. With --above: outside.")
 @click.option("--confidence", type=float, metavar="P", help="Probability needed for a verdict.")
 @click.option("--policy", metavar="NAME", help="Rule that picks goals, such as auto, aas, lse or lawnmower.")
 @click.option("--sampling", metavar="under_way|stop", help="Read all the time, or only at stops.")
@@ -93,8 +93,6 @@ def _settings(mission: Path | None, options: dict[str, Any]) -> Settings:
     changes: dict[str, Any] = {"area.name": None} if options["area"] else {}
     changes |= given(PLACE)
     if options["above"] is not None or options["below"] is not None:
-        if None not in (options["above"], options["below"]):
-            raise InputError("give one limit: either --above X or --below X")
         names = [target.name for target in settings.targets] or ["reading"]
         changes |= {"targets": names, **{f"{names[0]}.{side}": options[side] for side in ("above", "below")}}
     settings = for_simulation(update(settings, changes))  # the demo's defaults come before the other options

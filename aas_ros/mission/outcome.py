@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -9,13 +10,40 @@ import numpy as np
 from shapely.geometry.base import BaseGeometry
 
 from aas_ros.mission.geo import Frame
-from aas_ros.mission.records import Tally
+from aas_ros.mission.records import Mark, Tally
 
 if TYPE_CHECKING:
     from aas_ros.core.inference.model import Model
     from aas_ros.core.regions import Regions
 
-INTERVAL = 0.9
+INTERVAL = 0.9  # the probability that a stated interval holds the truth
+FIELD_POINTS = 2_500  # over the water, at which the field is estimated
+MOST_ACROSS = 400  # points on one side of a surface
+
+
+class Limits(NamedTuple):
+    """Water is past the limit if it is above `above` or below `below`. One of them may be None."""
+
+    above: float | None
+    below: float | None
+
+    @property
+    def given(self) -> dict[str, float]:
+        """Those that are set, by side, the lower first."""
+        return {side: float(limit) for side in ("below", "above") if (limit := getattr(self, side)) is not None}
+
+    def excess(self, values: np.ndarray) -> np.ndarray:
+        """How far each value is past the nearer limit; negative where it complies."""
+        distances = [values - limit if side == "above" else limit - values for side, limit in self.given.items()]
+        return np.max(distances, axis=0)
+
+
+class Extent(NamedTuple):
+    """The area of water that is past the limit, in m²: the ends of its central interval, and its median."""
+
+    low: float
+    estimate: float | None  # None while there are too few readings; the interval is then all the water
+    high: float
 
 
 class Score(NamedTuple):
@@ -58,13 +86,26 @@ class Surface(NamedTuple):
     mean: np.ndarray
     std: np.ndarray
 
+    @classmethod
+    def blank(cls, lake: BaseGeometry) -> Surface:
+        """Square pixels that cover the lake with one to spare, rows from the south, with no estimate in them."""
+        west, south, east, north = lake.bounds
+        step = max(math.sqrt(lake.area / FIELD_POINTS), (east - west) / MOST_ACROSS, (north - south) / MOST_ACROSS)
+        x, y = np.meshgrid(
+            np.arange(west - step, east + 2 * step, step), np.arange(south - step, north + 2 * step, step)
+        )
+        return cls(x, y, np.full(x.shape, np.nan), np.full(x.shape, np.nan))
+
+    @property
+    def step(self) -> float:
+        return float(self.x[0, 1] - self.x[0, 0])
+
 
 @dataclass(frozen=True)
 class Estimate:
     """What the readings say of one target. Each array has one entry per region, NaN where there is no estimate."""
 
-    side: str
-    limit: float
+    limits: Limits
     confidence: float
     verdicts: np.ndarray
     probability: np.ndarray
@@ -78,7 +119,9 @@ class Estimate:
     moment: float | None  # their mean time
     fitted: Model | None
     notes: tuple[str, ...] = ()  # what was assumed or learned
-    surface: Surface | None = None
+    surface: Surface | None = None  # this and what follows are worked out only for a report
+    extent: Extent | None = None  # in the whole lake
+    extents: tuple[Extent, ...] = ()  # in each region, where the regions are named
 
     @property
     def flagged(self) -> np.ndarray:
@@ -91,18 +134,29 @@ class Estimate:
 
 @dataclass
 class TargetOutcome:
+    """One target's readings, and what they say."""
+
     name: str
     unit: str
     estimate: Estimate
     readings: np.ndarray  # (n, 4): time, x, y and value of each accepted raw reading
-    rejected: dict[str, int] = field(default_factory=dict)  # raw readings by reason
+    sources: np.ndarray  # (n, 2): the water that each one comes from, once the probe's lag is allowed for
+    doubtful: np.ndarray  # (n,): whether it may be a fault, which the readings around it could not settle
+    rejected_readings: dict[str, np.ndarray] = field(default_factory=dict)  # by reason, with the columns of `readings`
     progress: list[Progress] = field(default_factory=list)
     truth: np.ndarray | None = None  # in simulation: each region's true mean
     tallies: list[Tally] = field(default_factory=list)  # the records behind `progress`, from a mission
     warnings: list[str] = field(default_factory=list)  # where the data look wrong, as sentences
 
-    def past_limit(self, means: np.ndarray) -> np.ndarray:
-        return means > self.estimate.limit if self.estimate.side == "above" else means < self.estimate.limit
+    @property
+    def rejected(self) -> dict[str, int]:
+        """How many raw readings were rejected for each reason, the commonest first."""
+        counts = {reason: len(rows) for reason, rows in self.rejected_readings.items()}
+        return dict(sorted(counts.items(), key=lambda item: -item[1]))
+
+    def past_limit(self, values: np.ndarray) -> np.ndarray:
+        """Whether each of the values is past the limit."""
+        return self.estimate.limits.excess(values) > 0
 
     @property
     def score(self) -> Score | None:
@@ -124,6 +178,13 @@ class Outcome:
     keep_out: BaseGeometry | None = None
     ending: str = ""  # why the mission ended; empty if it has not, or for a recorded survey
     simulated: bool = False  # if so, times count from the start; if not, they are Unix times where known
+    named: bool = False  # whether the regions are the user's own, and not a grid
+    marks: list[Mark] = field(default_factory=list)  # where a boat met an obstacle or shallows
+
+    @property
+    def water(self) -> BaseGeometry:
+        """What was judged: the lake, or the part of it that a grid covers."""
+        return self.lake if self.named else self.regions.water
 
     @property
     def readings(self) -> int:

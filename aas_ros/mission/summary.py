@@ -1,6 +1,6 @@
 """Sum a history and its estimator up as an outcome."""
 
-import math
+from dataclasses import replace
 
 import numpy as np
 import shapely
@@ -8,22 +8,20 @@ from shapely.geometry.base import BaseGeometry
 
 from aas_ros.core.search import AreaSearch
 from aas_ros.mission.estimator import Estimator, TargetEstimator
+from aas_ros.mission.extent import lake_extent, region_extents
 from aas_ros.mission.history import History
-from aas_ros.mission.outcome import INTERVAL, Estimate, Outcome, Progress, Surface, TargetOutcome
+from aas_ros.mission.outcome import INTERVAL, Estimate, Limits, Outcome, Progress, Surface, TargetOutcome
 from aas_ros.mission.site import Site
-
-FIELD_POINTS = 2_500  # at which the field is estimated
-MOST_ACROSS = 400  # points on one side of the surface
 
 
 def summarise(history: History, site: Site, estimator: Estimator, simulated: bool, detailed: bool = True) -> Outcome:
     """Bring the estimator up to date, and copy out all that it knows. Only a report needs it `detailed`."""
     estimator.update(history.snapshot())
-    return Outcome(
+    outcome = Outcome(
         site.frame,
         site.lake,
         site.regions,
-        [_target_outcome(history, site, target, detailed) for target in estimator.targets.values()],
+        [],
         tracks={boat: history.track(boat) for boat, track in history.tracks.items() if track.places},
         minutes=max((track.used for track in history.tracks.values()), default=0.0) / 60,
         distance=sum(track.distance for track in history.tracks.values()),
@@ -31,30 +29,25 @@ def summarise(history: History, site: Site, estimator: Estimator, simulated: boo
         keep_out=site.keep_out,
         ending=history.ending,
         simulated=simulated,
+        named=bool(site.area.regions),
+        marks=list(history.marks),
     )
+    for target in estimator.targets.values():
+        estimate = estimate_of(target.search, outcome.water if detailed else None, outcome.named)
+        outcome.targets.append(_target_outcome(history, target, estimate))
+    return outcome
 
 
-def _target_outcome(history: History, site: Site, estimator: TargetEstimator, detailed: bool) -> TargetOutcome:
-    target, readings, screening = estimator.target, estimator.readings, estimator.screening
-    tallies, progress, flagged = list(history.tallies[target.name]), [], 0
-    for tally in tallies:
-        flagged += len(tally.raised) - len(tally.dropped)
-        undecided = len(site.regions) - flagged - tally.clear
-        progress.append(Progress(tally.minutes, tally.readings, flagged, tally.clear, undecided))
-    counts = {reason: len(rows) // 4 for reason, rows in history.recordings[target.name].refused.items()}
-    counts |= {reason: int(mask.sum()) for reason, mask in screening.rejected.items() if mask.any()}
-    rejected = dict(sorted(counts.items(), key=lambda item: -item[1]))
-    kept = readings.table[(screening.believed | screening.doubtful) & ~readings.earlier]
-    estimate = estimate_of(estimator.search, site.lake if detailed else None, (*estimator.notes, *screening.notes))
-    return TargetOutcome(target.name, target.unit, estimate, kept, rejected, progress, tallies=tallies)
+def estimate_of(search: AreaSearch, lake: BaseGeometry | None, named: bool = False) -> Estimate:
+    """A search's results as plain data.
 
-
-def estimate_of(search: AreaSearch, lake: BaseGeometry | None, notes: tuple[str, ...] = ()) -> Estimate:
-    """A search's results as plain data, with its surface over the `lake` if one is given."""
+    With a `lake` it has the costly parts too: the surface, and the area past the limit in the lake and, if the regions
+    are `named`, in each of them.
+    """
+    ready = hasattr(search, "draws")
     low, high = search.interval(INTERVAL)
     return Estimate(
-        search.side,
-        search.limit,
+        Limits(search.above, search.below) if ready else Limits(*((search.limit, None)[:: search.sign])),
         search.confidence,
         search.verdicts,
         search.probability,
@@ -67,16 +60,41 @@ def estimate_of(search: AreaSearch, lake: BaseGeometry | None, notes: tuple[str,
         search.count,
         search.moment,
         search.fitted,
-        notes,
-        _surface(search, lake) if lake and search.count and search.fitted else None,
+        surface=_surface(search, lake) if lake and search.count and search.fitted else None,
+        extent=lake_extent(search, lake) if lake and ready else None,
+        extents=region_extents(search) if lake and named and ready else (),
+    )
+
+
+def _target_outcome(history: History, estimator: TargetEstimator, estimate: Estimate) -> TargetOutcome:
+    target, screening = estimator.target, estimator.screening
+    tallies, progress, flagged = list(history.tallies[target.name]), [], 0
+    for tally in tallies:
+        flagged += len(tally.raised) - len(tally.dropped)
+        undecided = len(estimate.verdicts) - flagged - tally.clear
+        progress.append(Progress(tally.minutes, tally.readings, flagged, tally.clear, undecided))
+
+    table, own = estimator.readings.table, ~estimator.readings.earlier
+    rejected = {why: np.array(rows).reshape(-1, 4) for why, rows in history.recordings[target.name].refused.items()}
+    for why, mask in screening.rejected.items():
+        rejected[why] = np.vstack([rejected.get(why, table[:0]), table[mask & own]])
+    kept = (screening.believed | screening.doubtful) & own
+    return TargetOutcome(
+        target.name,
+        target.unit,
+        replace(estimate, notes=(*estimator.notes, *screening.notes)),
+        table[kept],
+        estimator.sources[kept],
+        screening.doubtful[kept],
+        {why: rows for why, rows in rejected.items() if len(rows)},
+        progress,
+        tallies=tallies,
     )
 
 
 def _surface(search: AreaSearch, lake: BaseGeometry) -> Surface:
-    west, south, east, north = lake.bounds
-    step = max(math.sqrt(lake.area / FIELD_POINTS), (east - west) / MOST_ACROSS, (north - south) / MOST_ACROSS)
-    x, y = np.meshgrid(np.arange(west - step, east + 2 * step, step), np.arange(south - step, north + 2 * step, step))
-    wet = shapely.contains_xy(lake.simplify(step / 4).buffer(1.7 * step, quad_segs=2), x, y)
-    mean, std = np.full((2, *x.shape), np.nan)
+    x, y, mean, std = surface = Surface.blank(lake)
+    near = lake.simplify(surface.step / 4).buffer(1.7 * surface.step, quad_segs=2)  # so that contours reach the shore
+    wet = shapely.contains_xy(near, x, y)
     mean[wet], std[wet] = search.predict(np.column_stack([x[wet], y[wet]]))
-    return Surface(x, y, mean, std)
+    return surface

@@ -1,11 +1,9 @@
-"""Results for other programs: JSON, GeoJSON, CSV and KML."""
+"""Results for other programs: JSON, GeoJSON and KML."""
 
-import csv
 import html
-import io
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Sequence
 from typing import Any
 from xml.etree.ElementTree import Element, SubElement, tostring
 
@@ -14,27 +12,31 @@ import shapely
 from shapely.geometry.polygon import orient
 
 from aas_ros import __version__
-from aas_ros.mission.outcome import INTERVAL, Outcome, Score
+from aas_ros.mission.outcome import Outcome
 from aas_ros.report import palette
-from aas_ros.report.findings import Findings, Row, Source, percent
+from aas_ros.report.change import Result
+from aas_ros.report.findings import Findings, Heading, score_figures
 
 Rings = list[list[list[list[float]]]]  # polygons, their rings, their corners, and longitude and latitude
 
 
-def summary_json(outcome: Outcome, results: list[Findings]) -> str:
+def summary_json(results: Sequence[Result], heading: Heading) -> str:
     """Counts are summed over the targets; `targets` has each one's own."""
+    outcome, targets = results[0].outcome, {result.target.name: result.summary for result in results}
     summary = {
+        **{key: text for key, text in heading._asdict().items() if text},
         "readings": outcome.readings,
-        **{key: sum(result.counts[key] for result in results) for key in ("flagged", "clear", "undecided")},
+        **{key: sum(target[key] for target in targets.values()) for key in ("flagged", "clear", "undecided")},
         "minutes": round(outcome.minutes, 2),
         "distance_m": round(outcome.distance, 1),
-        **_score(outcome.score),
+        **score_figures(outcome.score),
         "regions": len(outcome.regions),
+        "water_m2": round(outcome.water.area, 1),
         "unreachable": len(outcome.unreachable),
         "ending": outcome.ending,
         "simulated": outcome.simulated,
         "version": __version__,
-        "targets": {result.target.name: _target_summary(result) for result in results},
+        "targets": targets,
     }
     return json.dumps(summary, indent=2, allow_nan=False) + "\n"
 
@@ -47,86 +49,45 @@ def outlines(outcome: Outcome) -> list[Rings]:
     ]
 
 
-def regions_geojson(results: list[Findings], shapes: list[Rings]) -> str:
+def regions_geojson(results: Sequence[Result], shapes: list[Rings]) -> str:
     """One feature for each target and region."""
     geometries = [("Polygon", parts[0]) if len(parts) == 1 else ("MultiPolygon", parts) for parts in shapes]
     return _collection(
         [
-            (row._asdict(), kind, rings)
+            (record, kind, rings)
             for result in results
-            for row, (kind, rings) in zip(result.rows, geometries, strict=True)
+            for record, (kind, rings) in zip(result.records, geometries, strict=True)
         ]
     )
 
 
-def track_geojson(outcome: Outcome) -> str:
-    lines = {boat: shapely.LineString(track).simplify(0.1) for boat, track in outcome.tracks.items() if len(track) > 1}
-    return _collection(
-        [({"boat": boat}, "LineString", _corners(outcome.frame.unproject(line))) for boat, line in lines.items()]
-    )
+def track_geojson(surveys: Sequence[Findings]) -> str:
+    """One line for each track of each survey."""
+    features = []
+    for survey in surveys:
+        for boat, track in survey.outcome.tracks.items():
+            if len(track) > 1:
+                line = survey.outcome.frame.unproject(shapely.LineString(track).simplify(0.1))
+                properties = {"boat": boat} | ({"survey": survey.label} if survey.label else {})
+                features.append((properties, "LineString", _corners(line)))
+    return _collection(features)
 
 
-def regions_csv(results: list[Findings]) -> str:
-    text = io.StringIO()
-    writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(Row._fields)
-    writer.writerows([_inert(cell) for cell in row] for result in results for row in result.rows)
-    return "\ufeff" + text.getvalue()  # without the mark, Excel garbles µ and °
-
-
-def readings_csv(outcome: Outcome, source: Source) -> Iterator[str]:
-    """The first target's accepted readings, in pieces of text. Times are ISO 8601, seconds, or left out."""
-    target = outcome.targets[0]
-    timed = bool(np.isfinite(target.readings[0, 0]))
-    header = io.StringIO()
-    value = f"{target.name} ({target.unit})" if target.unit else target.name
-    csv.writer(header, lineterminator="\n").writerow(["time"] * timed + ["latitude", "longitude", _inert(value)])
-    yield "\ufeff" + header.getvalue()
-    for block in np.array_split(target.readings, 1 + len(target.readings) // 20_000):
-        times, x, y, values = block.T
-        stamps = times.round(3)
-        if 1e8 < target.readings[0, 0] < 1e10:
-            moments = (times * 1000).round().astype("datetime64[ms]")
-            stamps = np.datetime_as_string(moments, timezone="UTC" if source.zoned else "naive")
-        rows = zip(*(column.tolist() for column in (stamps, *outcome.frame.to_degrees(x, y), values)), strict=True)
-        yield "".join([f"{f'{time},' * timed}{north:.8f},{east:.8f},{value}\n" for time, north, east, value in rows])
-
-
-def regions_kml(results: list[Findings], shapes: list[Rings]) -> str:
+def regions_kml(results: Sequence[Result], shapes: list[Rings]) -> str:
+    """One folder for each target, with its regions in the colours of the map."""
     root = Element("kml", xmlns="http://www.opengis.net/kml/2.2")
     document = SubElement(root, "Document")
-    _put(document, "name", "Verdicts")
-    for verdict, colour in palette.VERDICTS.items():
-        style = SubElement(document, "Style", id=verdict)
+    _put(document, "name", "Regions")
+    for kind, colour in palette.REGIONS.items():
+        style = SubElement(document, "Style", id=palette.style_name(kind))
         _put(style, "LineStyle/color", "80ffffff")
         _put(style, "PolyStyle/color", f"b0{colour[5:]}{colour[3:5]}{colour[1:3]}")
         _put(style, "BalloonStyle/text", "$[description]")  # the usual balloon would show the name as HTML
     for result in results:
         folder = SubElement(document, "Folder")
         _put(folder, "name", f"{result.target.name} {result.limit}")
-        folder.extend(_placemark(result, row, parts) for row, parts in zip(result.rows, shapes, strict=True))
+        folder.extend(_placemark(result, index, parts) for index, parts in enumerate(shapes))
     return '<?xml version="1.0" encoding="UTF-8"?>\n' + tostring(root, "unicode") + "\n"
-
-
-def _target_summary(result: Findings) -> dict[str, Any]:
-    target, search = result.target, result.target.estimate
-    return {
-        "answer": result.answer,
-        search.side: float(search.limit),
-        "unit": target.unit,
-        "confidence": float(search.confidence),
-        "moment": result.date.isoformat() if result.date else None,
-        "readings": len(target.readings),
-        "rejected": target.rejected,
-        **result.counts,
-        "expected_wrong_flags": round(float(search.expected_wrong_flags), 3),
-        "expected_unflagged": round(float(search.expected_unflagged), 3),
-        **_score(target.score),
-    }
-
-
-def _score(score: Score | None) -> dict[str, float]:
-    return {"recall": score.recall, "wrong_share": score.wrong_share} if score else {}
 
 
 def _rings(polygon: shapely.Polygon) -> list[list[list[float]]]:
@@ -148,31 +109,21 @@ def _collection(features: list[tuple[dict[str, Any], str, Any]]) -> str:
     return '{"type": "FeatureCollection", "features": [\n' + ",\n".join(lines) + "\n]}\n"
 
 
-def _inert(cell: Any) -> Any:
-    """A leading apostrophe keeps a spreadsheet from running text as a formula."""
-    return f"'{cell}" if isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@")) else cell
-
-
-def _placemark(result: Findings, row: Row, parts: Rings) -> Element:
-    placemark = Element("Placemark")
-    _put(placemark, "name", row.name)
-    balloon = (
-        f"{row.name}: {row.verdict}. Mean {row.target} {result.figure(row.mean)} {row.unit} ({INTERVAL:.0%} interval "
-        f"{result.figure(row.low)} to {result.figure(row.high)}). "
-        f"Probability {result.limit}: {percent(row.probability)}."
-    )
-    _put(placemark, "description", html.escape(balloon))
-    _put(placemark, "styleUrl", f"#{row.verdict}")
+def _placemark(result: Result, index: int, parts: Rings) -> Element:
+    placemark, record = Element("Placemark"), result.records[index]
+    _put(placemark, "name", record["name"])
+    _put(placemark, "description", html.escape(result.describe(index).replace("\n", ". ") + "."))
+    _put(placemark, "styleUrl", f"#{palette.style_name(result.shown_as[index])}")
     data = SubElement(placemark, "ExtendedData")
-    for key in ("verdict", "probability", "mean", "std", "low", "high"):
-        if (value := getattr(row, key)) is not None:
+    for key, value in record.items():
+        if value is not None and key not in ("name", "target", "unit"):  # a viewer may show the user's text as HTML
             _put(SubElement(data, "Data", name=key), "value", str(value))
     geometry = SubElement(placemark, "MultiGeometry")
     for rings in parts:
         polygon = SubElement(geometry, "Polygon")
-        for index, ring in enumerate(rings):
+        for number, ring in enumerate(rings):
             corners = " ".join(f"{longitude:.8f},{latitude:.8f}" for longitude, latitude in ring)
-            _put(polygon, f"{'inner' if index else 'outer'}BoundaryIs/LinearRing/coordinates", corners)
+            _put(polygon, f"{'inner' if number else 'outer'}BoundaryIs/LinearRing/coordinates", corners)
     return placemark
 
 

@@ -1,5 +1,7 @@
 """report.html: one file with no outside references. Every text passes through Jinja's escaping."""
 
+from collections.abc import Sequence
+from datetime import date
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -9,23 +11,28 @@ import shapely
 
 from aas_ros import __version__
 from aas_ros.mission.outcome import INTERVAL, Outcome
-from aas_ros.report import palette
-from aas_ros.report.drawing import Canvas, estimated_field, progress_chart
-from aas_ros.report.findings import Findings, Row, Source, distance, percent, surface
+from aas_ros.mission.records import OBSTACLE, SHALLOWS
+from aas_ros.mission.sensors import cleaning
+from aas_ros.report import charts, drawing, palette, words
+from aas_ros.report.change import Comparison, Result
+from aas_ros.report.drawing import Band, Canvas
+from aas_ros.report.findings import Findings, Heading
 
-OPEN_ROWS, MOST_OPEN_ROWS = 20, 200  # the table shows this many at first, or more to take in every flag
-MOST_ROWS = 2_000  # in the table; the map and regions.csv have every region
+OPEN_ROWS = 10  # a table shows this many on a screen until it is opened; all of them print
 MOST_LABELS = 300
 
 
 class Label(NamedTuple):
+    """A region's name on the map."""
+
+    region: int
     x: float
     y: float
     text: str
-    verdict: str
 
 
-def render_page(outcome: Outcome, results: list[Findings], source: Source) -> str:
+def render_page(results: Sequence[Result], heading: Heading) -> str:
+    """The page, from one result for each target."""
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent / "templates"),
         autoescape=True,
@@ -33,67 +40,113 @@ def render_page(outcome: Outcome, results: list[Findings], source: Source) -> st
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters.update(percent=percent, distance=distance, surface=surface, count="{:,}".format)
-    canvas = Canvas(outcome)
-    environment.globals.update(palette=palette, canvas=canvas, outcome=outcome, interval=f"{INTERVAL:.0%}")
-    tracks = [track for track in outcome.tracks.values() if len(track)]
-    return environment.get_template("report.html").render(
-        source=source,
-        version=__version__,
+    environment.filters.update(
+        {function.__name__: function for function in (words.percent, words.share, words.distance, words.area)},
+        count="{:,}".format,
+        style_name=palette.style_name,
+    )
+    outcome, surveys = results[0].outcome, results[0].surveys
+    canvas, shapes = Canvas(outcome.water.bounds), outcome.regions.shapes
+    environment.globals.update(
+        palette=palette,
+        canvas=canvas,
+        outcome=outcome,
+        interval=f"{INTERVAL:.0%}",
+        explanations=getattr(cleaning, "EXPLANATIONS", {}),
+        open_rows=OPEN_ROWS,
+        compared=len(surveys) > 1,
         lake=canvas.outline(outcome.lake),
+        water=canvas.outline(outcome.water),
         keep_out=canvas.outline(outcome.keep_out) if outcome.keep_out else "",
-        shapes=[canvas.outline(shape) for shape in outcome.regions.shapes],
-        track=canvas.tracks(tracks),
-        starts=[canvas.place(track[0]).round(1) for track in tracks],
+        shapes=[canvas.outline(shape) for shape in shapes],
+        drawn=np.argsort(-shapely.area(shapes).round(), kind="stable").tolist(),  # a bay lies over its basin
+        marks=[(mark, canvas.place(np.array([mark.x, mark.y])).round(1).tolist()) for mark in outcome.marks],
+        symbols={OBSTACLE: "×", SHALLOWS: "≈"},
+        labels=_labels(outcome, canvas),
+        tracks={survey.label: _track(survey.outcome, canvas) for survey in surveys},
+    )
+    every = [survey for result in results for survey in result.surveys]
+    return environment.get_template("report.html").render(
+        heading=heading,
+        version=__version__,
+        today=words.day(date.today()),
+        surveys=[(survey, _period([each for each in every if each.label == survey.label])) for survey in surveys],
+        warnings=list(dict.fromkeys(warning for survey in every for warning in survey.warnings)),
         sections=[_section(result, canvas) for result in results],
     )
 
 
-def _section(result: Findings, canvas: Canvas) -> dict[str, Any]:
-    outcome, target, rows = result.outcome, result.target, result.rows
-    rank = {"flagged": 0, "undecided": 1, "clear": 2}
-    towards = -1 if target.estimate.side == "above" else 1
-    order = sorted(
-        range(len(rows)),
-        key=lambda i: (rank[rows[i].verdict], -min(rows[i].probability, 0.99), towards * (rows[i].mean or 0)),
-    )
+def _period(surveys: list[Findings]) -> str:
+    dates = [moment for survey in surveys for moment in survey.dates]
+    return words.period(min(dates), max(dates)) if dates else ""
+
+
+def _track(outcome: Outcome, canvas: Canvas) -> tuple[str, list[list[float]]]:
+    """The path of all tracks, and where the first few start."""
+    tracks = [track for track in outcome.tracks.values() if len(track)]
+    return canvas.tracks(tracks), [canvas.place(track[0]).round(1).tolist() for track in tracks[:8]]
+
+
+def _section(result: Result, canvas: Canvas) -> dict[str, Any]:
+    bands = drawing.colour_bands([survey.target for survey in result.surveys])
+    if isinstance(result, Comparison):
+        ruler = _Ruler(result.change.low, result.change.high, [0.0])
+        urgency = -np.abs(result.change.mean)
+    else:
+        estimate = result.target.estimate
+        ruler = _Ruler(estimate.low, estimate.high, list(estimate.limits.given.values()))
+        urgency = -estimate.limits.excess(estimate.mean)
+    kinds, shown_as = list(palette.REGIONS), np.array(result.shown_as)
+    areas = shapely.area(result.outcome.regions.shapes)
     return {
         "result": result,
-        "target": target,
-        "areas": {verdict: sum(row.area_m2 for row in rows if row.verdict == verdict) for verdict in rank},
-        "drawn": sorted(range(len(rows)), key=lambda index: -round(rows[index].area_m2)),  # a bay lies over its basin
-        "listed": order[:MOST_ROWS],
-        "open_rows": min(max(OPEN_ROWS, result.counts["flagged"]), MOST_OPEN_ROWS),
-        "ruler": _Ruler([rows[index] for index in order[:MOST_ROWS]], target.estimate.limit),
-        "labels": _labels(result, canvas),
-        "dots": "" if outcome.tracks else canvas.dots(target.readings[:, 1:3]),
-        "field": estimated_field(outcome, target, canvas),
-        "chart": progress_chart(target.progress),
+        "areas": {kind: float(areas[shown_as == kind].sum()) for kind in kinds},
+        "listed": np.lexsort((urgency, [kinds.index(kind) for kind in result.shown_as])).tolist(),
+        "ruler": ruler,
+        "bands": bands,
+        "evidence": [_evidence(survey, canvas, bands) for survey in result.surveys],
+        "progress": None if isinstance(result, Comparison) else charts.progress_chart(result.target.progress),
+    }
+
+
+def _evidence(survey: Findings, canvas: Canvas, bands: list[Band]) -> dict[str, Any]:
+    target, surface, field = survey.target, survey.target.estimate.surface, None
+    values, pale = target.readings[:, 3], False
+    if surface and np.isfinite(surface.mean).any():
+        spread = float(values.std()) if len(values) else 0.0
+        field = drawing.field_map(canvas, surface, target.estimate.limits, bands, spread)
+        wet = shapely.contains_xy(survey.outcome.water, surface.x, surface.y)
+        pale = np.sum(wet & ~(surface.std <= drawing.vague_above(surface, spread))) > 0.01 * wet.sum()
+    return {
+        "survey": survey,
+        "dots": drawing.reading_dots(canvas, target.sources, values, bands),
+        "gap": canvas.place(np.array(survey.gap[:2])).round(1).tolist() if survey.gap else None,
+        "field": field,
+        "pale": pale,
+        "series": charts.time_series(survey),
     }
 
 
 class _Ruler:
-    """Places values on the table's little interval bars, from 0 to 100."""
+    """Places values on the table's little interval bars, from 0 to 100. `marks` are drawn across every bar."""
 
-    def __init__(self, rows: list[Row], limit: float) -> None:
-        ends = [end for row in rows for end in (row.low, row.high) if end is not None] or [limit]
-        low, high = np.percentile(ends, [1, 99])
-        self._low, self._span = min(low, limit), max(high, limit) - min(low, limit) or 1.0
+    def __init__(self, lows: np.ndarray, highs: np.ndarray, marks: list[float]) -> None:
+        ends = np.r_[lows, highs]
+        ends = np.percentile(ends[np.isfinite(ends)], [1, 99]).tolist() if np.isfinite(ends).any() else []
+        self.marks, self._low = marks, min(ends + marks)
+        self._span = max(ends + marks) - self._low or 1.0
 
     def __call__(self, value: float) -> float:
         return round(min(max(4 + 92 * (value - self._low) / self._span, 0.0), 100.0), 1)
 
 
-def _labels(result: Findings, canvas: Canvas) -> list[Label]:
-    """Names for the regions that have room for them; only the flagged ones where there are many."""
-    rows, shapes = result.rows, result.outcome.regions.shapes
-    chosen = [index for index, row in enumerate(rows) if len(rows) <= MOST_LABELS or row.verdict == "flagged"]
+def _labels(outcome: Outcome, canvas: Canvas) -> list[Label]:
+    """Names for the regions that have room for them."""
     labels = []
-    for index in chosen[:MOST_LABELS]:
-        row, shape = rows[index], shapes[index]
+    for index, (name, shape) in enumerate(zip(outcome.regions.names, outcome.regions.shapes, strict=True)):
         west, south, east, north = shape.bounds
         room = min(east - west, shape.area / (north - south) * 1.3) * canvas.scale
-        if room >= 7 * len(row.name) + 6 and shape.area / (east - west) * canvas.scale >= 13:
+        if room >= 7 * len(name) + 6 and shape.area / (east - west) * canvas.scale >= 13:
             x, y = canvas.place(shapely.get_coordinates(shape.point_on_surface())[0]).round(1)
-            labels.append(Label(x, y, row.name, row.verdict))
-    return labels
+            labels.append(Label(index, x, y, name))
+    return labels if len(labels) <= MOST_LABELS else []

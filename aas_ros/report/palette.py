@@ -9,6 +9,17 @@ UNDECIDED = "#f3efe2"
 UNREACHABLE = "#9aa0a6"
 VERDICTS = {"flagged": FLAGGED, "undecided": UNDECIDED, "clear": CLEAR}
 
+# From ColorBrewer's brown to blue-green scale, so that a change is not taken for a verdict.
+TRENDS = {
+    "worse": "#8c510a",
+    "better": "#35978f",
+    "changed": "#cc79a7",
+    "no clear change": UNDECIDED,
+    "unknown": "#ffffff",
+}
+REGIONS = {**VERDICTS, "out of reach": UNREACHABLE, **TRENDS}  # all that a region can be shown as
+REJECTIONS = ("#cc79a7", "#009e73", "#56b4e9", "#e69f00", "#7d6bb0", "#8a949b")  # by reason, the commonest first
+
 TRACK = "#1d2b36"
 SHORE = "#44525c"
 GOAL = "#cc79a7"  # reddish purple
@@ -18,6 +29,11 @@ TRUTH = "#000000"
 
 # Values from low to high: nine steps of viridis (CC0), whose lightness rises evenly.
 RAMP = ("#440154", "#472d7b", "#3b528b", "#2c728e", "#21918c", "#28ae80", "#5ec962", "#addc30", "#fde725")
+
+
+def style_name(kind: str) -> str:
+    """A key of REGIONS as the name of a style, in CSS or KML."""
+    return kind.replace(" ", "-")
 
 
 def rgb(colour: str) -> tuple[float, float, float]:

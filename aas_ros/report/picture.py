@@ -3,6 +3,7 @@
 import io
 import textwrap
 import warnings
+from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
@@ -17,21 +18,22 @@ from matplotlib.path import Path
 
 from aas_ros.mission.outcome import Outcome
 from aas_ros.report import palette
+from aas_ros.report.change import Result
 from aas_ros.report.drawing import round_step
-from aas_ros.report.findings import Findings, distance
+from aas_ros.report.words import distance
 
 WIDTH, HEADING, FOOTING = 8.0, 0.75, 0.45  # inches
 
 
-def verdict_picture(results: Sequence[Findings]) -> bytes:
+def verdict_picture(results: Sequence[Result]) -> bytes:
     """One map for each target, one above the other."""
     outcome = results[0].outcome
-    figure, panels = _panels(outcome.lake, [result.answer for result in results])
+    figure, panels = _panels(outcome.water, [result.answer for result in results])
     for axes, result in zip(panels, results, strict=True):
         _draw_verdicts(axes, result)
         _draw_water(axes, outcome)
         axes.legend(
-            loc="upper center", bbox_to_anchor=(0.5, 0), ncols=6, frameon=False, columnspacing=1.2, **_key(result)
+            loc="upper center", bbox_to_anchor=(0.5, 0), ncol=6, frameon=False, columnspacing=1.2, **_key(result)
         )
     return _png(figure)
 
@@ -52,40 +54,37 @@ def _panels(lake: shapely.Geometry, titles: list[str]) -> tuple[Figure, list[Axe
     west, south, east, north = lake.bounds
     tall = float(np.clip(WIDTH * (north - south) / (east - west), 2.5, 6.0)) + 0.4
     height = len(titles) * (HEADING + tall + FOOTING)
-    metres_an_inch = max((east - west) / (WIDTH - 0.8), (north - south) / (tall - 0.6))
+    metres_per_inch = max((east - west) / (WIDTH - 0.8), (north - south) / (tall - 0.6))
     figure = Figure((WIDTH, height), dpi=150)
     panels = []
     for index, title in enumerate(titles):
         bottom = height - index * (HEADING + tall + FOOTING) - HEADING - tall
         axes = figure.add_axes((0, bottom / height, 1, tall / height))
         axes.set_axis_off()
-        axes.set_xlim(*((west + east) / 2 + metres_an_inch * WIDTH * np.array([-0.5, 0.5])))
-        axes.set_ylim(*((south + north) / 2 + metres_an_inch * (tall * np.array([-0.5, 0.5]) - 0.2)))
+        axes.set_xlim(*((west + east) / 2 + metres_per_inch * WIDTH * np.array([-0.5, 0.5])))
+        axes.set_ylim(*((south + north) / 2 + metres_per_inch * (tall * np.array([-0.5, 0.5]) - 0.2)))
         heading = textwrap.fill(title, 72, max_lines=2)
         figure.text(
             0.04, (bottom + tall + HEADING / 2) / height, heading, size=12, weight="bold", va="center", parse_math=False
         )
-        _draw_scale(axes, metres_an_inch)
+        _draw_scale(axes, metres_per_inch)
         panels.append(axes)
     return figure, panels
 
 
-def _draw_scale(axes: Axes, metres_an_inch: float) -> None:
+def _draw_scale(axes: Axes, metres_per_inch: float) -> None:
     (left, right), (bottom, _) = axes.get_xlim(), axes.get_ylim()
-    x, y, length = left + 0.35 * metres_an_inch, bottom + 0.2 * metres_an_inch, round_step(0.7 * metres_an_inch)
+    x, y, length = left + 0.35 * metres_per_inch, bottom + 0.2 * metres_per_inch, round_step(0.7 * metres_per_inch)
     axes.plot([x, x + length], [y, y], color=palette.TRACK, marker="|", linewidth=1.5)
-    axes.text(x + length + 0.1 * metres_an_inch, y, distance(length), va="center")
-    axes.plot(right - 0.4 * metres_an_inch, y, color=palette.TRACK, marker="^", markersize=10)
-    axes.text(right - 0.55 * metres_an_inch, y, "N", va="center", ha="right", weight="bold")
+    axes.text(x + length + 0.1 * metres_per_inch, y, distance(length), va="center")
+    axes.plot(right - 0.4 * metres_per_inch, y, color=palette.TRACK, marker="^", markersize=10)
+    axes.text(right - 0.55 * metres_per_inch, y, "N", va="center", ha="right", weight="bold")
 
 
-def _draw_verdicts(axes: Axes, result: Findings) -> None:
+def _draw_verdicts(axes: Axes, result: Result) -> None:
     shapes = result.outcome.regions.shapes
     order = np.argsort(-shapely.area(shapes), kind="stable")
-    colours = [
-        palette.VERDICTS[row.verdict] if row.reachable or row.verdict != "undecided" else palette.UNREACHABLE
-        for row in (result.rows[index] for index in order)
-    ]
+    colours = [palette.REGIONS[result.shown_as[index]] for index in order]
     edge = 0.6 if len(shapes) < 1500 else 0.1
     paths = [_path(shape) for shape in shapes[order]]
     axes.add_collection(PathCollection(paths, facecolors=colours, edgecolors="white", linewidths=edge), autolim=False)
@@ -102,10 +101,9 @@ def _draw_water(axes: Axes, outcome: Outcome) -> None:
         axes.plot(*track[:1].T, "o", color=palette.HOME, markeredgecolor="white", markersize=8, zorder=6)
 
 
-def _key(result: Findings) -> dict[str, list]:
-    swatches = {f"{result.counts[verdict]:,} {verdict}": colour for verdict, colour in palette.VERDICTS.items()}
-    if result.outcome.unreachable:
-        swatches["out of reach"] = palette.UNREACHABLE
+def _key(result: Result) -> dict[str, list]:
+    counts = Counter(result.shown_as)
+    swatches = {f"{counts[kind]:,} {kind}": colour for kind, colour in palette.REGIONS.items() if counts[kind]}
     handles: list = [Patch(facecolor=colour, edgecolor="0.6", label=label) for label, colour in swatches.items()]
     if result.outcome.tracks:
         handles.append(Line2D([], [], color=palette.TRACK, linewidth=0.7, label="track"))

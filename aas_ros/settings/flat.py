@@ -177,12 +177,19 @@ def _check_datum(datum: tuple[float, float] | None) -> None:
 
 def _check_target(target: Target) -> None:
     name = target.name
-    if (target.above is None) == (target.below is None):
-        raise InputError(f"{name} needs one limit: either {name}.above or {name}.below")
-    if target.valid_range and not target.valid_range[0] < target.limit < target.valid_range[1]:
-        raise InputError(f"{name}.valid_range must be [lowest, highest] with the limit {target.limit:g} in between")
-    if target.saturation is not None and target.saturation <= target.limit:
-        raise InputError(f"{name}.saturation must be above the limit {target.limit:g}, or the sensor cannot tell")
+    limits = [limit for limit in (target.below, target.above) if limit is not None]
+    if not limits:
+        raise InputError(f"{name} needs a limit: {name}.above, {name}.below or both")
+    if len(limits) == 2 and limits[0] >= limits[1]:
+        raise InputError(
+            f"all water is below {limits[0]:g} or above {limits[1]:g}: "
+            f"to flag what is outside a range, {name}.below must be less than {name}.above"
+        )
+    for limit in limits:
+        if target.valid_range and not target.valid_range[0] < limit < target.valid_range[1]:
+            raise InputError(f"{name}.valid_range must be [lowest, highest] with the limit {limit:g} in between")
+        if target.saturation is not None and target.saturation <= limit:
+            raise InputError(f"{name}.saturation must be above the limit {limit:g}, or the sensor cannot tell")
 
 
 def _check_boats(settings: Settings) -> None:

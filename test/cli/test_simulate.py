@@ -71,7 +71,7 @@ def test_compare(tmp_path):
         (["--minutes", -5], "endurance_minutes must be at least"),
         (["--cell", 0.2], "use a cell of"),
         (["--policy", "zigzag"], "zigzag"),
-        (["--above", 1, "--below", 2], "give one limit"),
+        (["--above", 1, "--below", 2], "below must be less than"),
         (["--field", __file__], "needs a limit"),
         (["--runs", 3], "--runs needs --compare"),
         (["--boats", 0], "boats must be from 1"),

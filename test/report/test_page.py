@@ -7,9 +7,9 @@ import shutil
 
 import pytest
 
-from aas_ros.report.findings import Source
-from aas_ros.report.results import write_results
-from test.report.outcomes import NAMES, on_a_grid, with_awkward_names
+from aas_ros.report.findings import Heading, Source, findings
+from aas_ros.report.results import write_folder
+from test.report.outcomes import NAMES, on_a_grid, with_awkward_names, write_with_text
 
 webdriver = pytest.importorskip("selenium.webdriver")
 QUIET = (
@@ -32,8 +32,8 @@ def browser(tmp_path_factory):
         yield chrome
 
 
-def show(browser, outcome, folder):
-    browser.get(write_results(outcome, folder, Source(outcome.regions.names[0])).as_uri())
+def show(browser, outcome, folder, text="North Bay"):
+    browser.get(write_with_text(outcome, folder, text).as_uri())
     return lambda selector: browser.find_elements("css selector", selector)
 
 
@@ -45,19 +45,13 @@ def point_at(browser, element):
 def test_the_answer_comes_first_and_pointing_shows_an_interval(browser, tmp_path):
     outcome = on_a_grid()
     search, find = outcome.targets[0].estimate, show(browser, outcome, tmp_path)
-    assert find("h1")[0].text.startswith(f"Mean oxygen is below 6 mg/L in {search.flagged.sum()} of 15 regions; ")
-    headings = [heading.text for heading in find("h2")]
-    assert headings == [
-        "Verdicts",
-        "Estimated field",
-        "Regions",
-        "Progress",
-        "Readings",
-        "The model",
-        "What this result is not",
-    ]
+    answer = find(".answer")[0]
+    assert answer.text.startswith(f"Mean oxygen is below 6 mg/L in {search.flagged.sum()} of 15 regions; ")
+    assert find("h1")[0].text == "North Bay" and answer.rect["y"] < 300
+    text = find("main")[0].text
+    assert "rejected: lone spike" in text and "could lie unseen" in text and not re.search("pass(es)? the limit", text)
 
-    south_west, north_east = (find(f'[data-name="{name}"]')[0] for name in (1, 15))
+    south_west, north_east = (find(f'[data-tip^="Region {name}:"]')[0] for name in (1, 15))
     assert north_east.rect["x"] > south_west.rect["x"] and north_east.rect["y"] < south_west.rect["y"]
     tip = point_at(browser, north_east)
     assert tip.startswith("Region 15: flagged")
@@ -65,31 +59,38 @@ def test_the_answer_comes_first_and_pointing_shows_an_interval(browser, tmp_path
     assert list(shown) == pytest.approx([end[14] for end in (search.low, search.high)], abs=0.006)
     assert point_at(browser, find("h1")[0]) == ""
 
-    bar, label = find(".verdicts .scale path")[0], find(".verdicts .scale text")[0]
+    bar, label = find(".regions .scale")[0], find(".regions .scale span")[0]
     assert bar.rect["width"] / north_east.rect["width"] == pytest.approx(float(label.text.split()[0]) / 40, rel=0.03)
     assert browser.execute_script("return performance.getEntriesByType('resource').length") == 0
     assert browser.get_log("browser") == []
 
 
 def test_awkward_names_are_shown_and_never_run(browser, tmp_path):
-    find = show(browser, with_awkward_names(), tmp_path)
-    assert sorted(cell.text for cell in find(".regions tbody th")) == sorted(NAMES)
+    find = show(browser, with_awkward_names(), tmp_path, NAMES[0])
+    assert sorted(cell.text for cell in find(".listing tbody th")) == sorted(NAMES)
     for name, region in zip(NAMES, find(".cells path"), strict=True):
         assert point_at(browser, region).startswith(f"{name}: ")
     assert browser.title == f"{NAMES[0]}: report"
     assert not find("img") and len(find("script")) == 1
 
 
-def test_many_regions_print_on_a_few_pages_and_fit_a_phone(browser, tmp_path):
-    outcome = on_a_grid(cell=4)
-    find = show(browser, outcome, tmp_path)
-    visible = "return [...document.querySelectorAll('.regions tbody tr')].filter(row => row.offsetHeight).length"
-    assert browser.execute_script(visible) == 200 and len(outcome.regions) > 1400
-    assert 3 <= len(re.findall(rb"/Type /Page\b", base64.b64decode(browser.print_page()))) <= 8
-    find("button")[0].click()
+def test_every_row_prints_and_a_long_name_fits_a_phone(browser, tmp_path):
+    outcome = on_a_grid(cell=10)
+    page = write_folder(findings(outcome, Source(("sonde_export_" * 18 + ".csv",))), tmp_path, Heading())
+    browser.get(page.as_uri())
+    visible = "return [...document.querySelectorAll('.listing tbody tr')].filter(row => row.offsetHeight).length"
+    assert browser.execute_script(visible) == 10 and len(outcome.regions) > 200
+    browser.execute_cdp_cmd("Emulation.setEmulatedMedia", {"media": "print"})
+    printed = browser.execute_script(visible)
+    browser.execute_cdp_cmd("Emulation.setEmulatedMedia", {"media": ""})
+    assert printed == len(outcome.regions)
+    assert 4 <= len(re.findall(rb"/Type /Page\b", base64.b64decode(browser.print_page()))) <= 10
+    browser.find_element("css selector", "button").click()
     assert browser.execute_script(visible) == len(outcome.regions)
+
     phone = {"width": 375, "height": 700, "deviceScaleFactor": 1, "mobile": False}
     browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", phone)
     width = browser.execute_script("return document.documentElement.scrollWidth")
+    answer, name = (browser.find_element("css selector", selector).rect for selector in (".answer", ".file"))
     browser.execute_cdp_cmd("Emulation.clearDeviceMetricsOverride", {})
-    assert width <= 375
+    assert width <= 375 and answer["y"] + answer["height"] < 400 and name["height"] < 30

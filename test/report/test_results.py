@@ -1,26 +1,32 @@
 import csv
 import json
 from dataclasses import replace
+from datetime import timezone
 from xml.etree import ElementTree
+from zoneinfo import ZoneInfo
 
 import numpy as np
 import pytest
+import rasterio
 import shapely
 from matplotlib.image import imread
+from pyproj import Transformer
 
 from aas_ros import AreaSearch, Regions
 from aas_ros.io.areas.outlines import read_regions
 from aas_ros.mission.outcome import Outcome, TargetOutcome
+from aas_ros.mission.records import OBSTACLE, SHALLOWS, Mark
 from aas_ros.mission.summary import estimate_of
 from aas_ros.report import palette
-from aas_ros.report.findings import Source
+from aas_ros.report.findings import Heading, Source, findings
+from aas_ros.report.page import render_page
 from aas_ros.report.results import answer, write_results
 from aas_ros.runtime.runner import Runner
 from aas_ros.settings import Settings, update
 from aas_ros.sim.run import Simulation
 from aas_ros.sim.world import World, for_simulation
-from test.io.samples import FRAME, LAKE, aas, refusal, regions, summary
-from test.report.outcomes import NAMES, POINTS, on_a_grid, target, with_awkward_names
+from test.io.samples import FRAME, LAKE, aas, oxygen, refusal, regions, summary
+from test.report.outcomes import NAMES, POINTS, on_a_grid, target, with_awkward_names, write_with_text
 
 
 @pytest.fixture(scope="module")
@@ -77,7 +83,7 @@ def test_the_picture_shows_the_flags_in_the_north_east(written):
 
 
 def test_awkward_names_stay_text_in_every_file(tmp_path):
-    write_results(with_awkward_names(), tmp_path, Source(NAMES[0], tuple(NAMES)))
+    write_with_text(with_awkward_names(), tmp_path, " ".join(NAMES))
     assert [row["name"] for row in regions(tmp_path)] == NAMES == read_regions(tmp_path / "regions.kml")[0]
     assert [row["name"] for row in table(tmp_path)] == [NAMES[0], "'=1+1", NAMES[2], "'" + NAMES[3]]
     balloons = [node.text for node in ElementTree.parse(tmp_path / "regions.kml").iterfind(".//{*}description")]
@@ -105,12 +111,33 @@ def test_several_targets_unreachable_regions_and_the_truth(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("simulated", "zoned", "words"),
-    [(False, True, "13 June 2024, 15:05 UTC"), (False, False, "15:05 by the logger"), (True, True, "is a simulation")],
+    ("simulated", "zone", "words"),
+    [
+        (False, timezone.utc, "13 June 2024, 15:00 to 15:10 UTC"),
+        (False, ZoneInfo("America/Chicago"), "10:00 to 10:10 CDT"),
+        (False, None, "15:10 by the logger"),
+        (True, None, "is a simulation"),
+    ],
 )
-def test_the_page_says_what_moment_it_is_about(tmp_path, simulated, zoned, words):
-    page = write_results(replace(on_a_grid(), simulated=simulated), tmp_path, Source(zoned=zoned))
-    assert words in page.read_text(encoding="utf-8")
+def test_the_page_says_when_the_survey_was(written, simulated, zone, words):
+    assert words in render_page(findings(replace(written[0], simulated=simulated), Source(zone=zone)), Heading())
+
+
+def test_obstacles_and_shallows_are_on_the_map(written):
+    marks = [Mark(0, "boat", OBSTACLE, 20, 30, 5), Mark(0, "boat", SHALLOWS, 150, 30, 10)]
+    page = render_page(findings(replace(written[0], marks=marks), Source()), Heading())
+    assert page.count('class="mark"') == 2 and "</b> obstacle" in page and "</b> shallows" in page
+
+
+def test_the_geotiff_has_the_estimate_in_its_place_and_nothing_on_land(written):
+    with rasterio.open(written[1] / "estimate.tif") as raster:
+        assert raster.descriptions == ("oxygen", "oxygen, standard deviation") and raster.units == ("mg/L", "mg/L")
+        x, y = np.transpose([(180, 100), (20, 20), (150, 70), (110, 50)])
+        latitude, longitude = FRAME.to_degrees(x, y)
+        places = zip(*Transformer.from_crs(4326, raster.crs.to_wkt()).transform(latitude, longitude), strict=True)
+        mean, std = np.transpose(list(raster.sample(places)))
+    np.testing.assert_allclose(mean[:3], oxygen(x, y)[:3], atol=0.15)
+    assert (std[:3] > 0).all() and np.isnan(mean[3])
 
 
 @pytest.mark.parametrize("values", [[], [7.0], [7.0] * len(POINTS)], ids=["none", "one", "flat"])
@@ -120,9 +147,8 @@ def test_too_little_to_learn_from_still_gives_valid_files(tmp_path, values):
     if values:
         search.tell(points, values)
     readings = np.column_stack([np.arange(len(values)), points, values])
-    outcome = Outcome(
-        FRAME, LAKE, grid, [TargetOutcome("oxygen", "", estimate_of(search, LAKE), readings)], {"boat": points}
-    )
+    result = TargetOutcome("oxygen", "", estimate_of(search, LAKE), readings, points, np.zeros(len(values), bool))
+    outcome = Outcome(FRAME, LAKE, grid, [result], {"boat": points})
     page = write_results(outcome, tmp_path).read_text(encoding="utf-8")
     assert summary(tmp_path)["flagged"] == 0 and len(regions(tmp_path)) == 15
     assert "nan" not in page.lower().split("</style>")[1]

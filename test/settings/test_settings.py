@@ -73,7 +73,16 @@ def test_update_can_restore_a_default():
         ({"Confidence": 0.9}, "unknown parameter Confidence: did you mean confidence?"),
         ({"colour": 1}, "unknown parameter colour"),
         ({"algae.above": 3}, "unknown parameter algae.above: is algae missing from targets?"),
-        ({"oxygen.above": 9}, "oxygen needs one limit: either oxygen.above or oxygen.below"),
+        ({"targets": ["oxygen", "ph"]}, "ph needs a limit: ph.above, ph.below or both"),
+        (
+            {"oxygen.above": 4},
+            "all water is below 5 or above 4: to flag what is outside a range, "
+            "oxygen.below must be less than oxygen.above",
+        ),
+        (
+            {"oxygen.above": 9, "oxygen.saturation": 8},
+            "oxygen.saturation must be above the limit 9, or the sensor cannot tell",
+        ),
         ({"oxygen.zero_is_offline": 1}, "oxygen.zero_is_offline must be true or false, not 1"),
         ({"oxygen.valid_range": [6, 20]}, "oxygen.valid_range must be [lowest, highest] with the limit 5 in between"),
         ({"targets": ["oxygen", "area"]}, "area cannot name a target or a boat: the name is already in use"),

@@ -1,0 +1,117 @@
+"""What changed between two surveys, as figures and in words. It offers the outputs what `Findings` does."""
+
+from collections import Counter
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import shapely
+
+from aas_ros.mission.change import Change, needed_probability
+from aas_ros.mission.outcome import INTERVAL, Outcome, TargetOutcome
+from aas_ros.report import palette, words
+from aas_ros.report.findings import Findings, plain, region_name
+
+FROM_BEFORE = ("verdict", "mean", "low", "high", "readings", "read_mean", "read_min", "read_max")
+
+
+@dataclass
+class Comparison:
+    """One target in two surveys. Whatever is not about the change is the later survey's."""
+
+    before: Findings
+    after: Findings
+    change: Change
+
+    @property
+    def surveys(self) -> list[Findings]:
+        """The surveys that this result rests on."""
+        return [self.before, self.after]
+
+    @property
+    def outcome(self) -> Outcome:
+        return self.after.outcome
+
+    @property
+    def target(self) -> TargetOutcome:
+        return self.after.target
+
+    @property
+    def limit(self) -> str:
+        return self.after.limit
+
+    @property
+    def needed(self) -> float:
+        """The probability at which a region is said to have changed."""
+        return needed_probability(self.target.estimate.confidence)
+
+    @cached_property
+    def records(self) -> list[dict[str, Any]]:
+        """Each region's properties, for the exports."""
+        names = ("change", "change_low", "change_high", "change_probability")
+        figures = np.column_stack(self.change[:4]).tolist()
+        return [
+            {**after, "trend": trend}
+            | dict(zip(names, map(plain, numbers), strict=True))
+            | {f"before_{key}": before[key] for key in FROM_BEFORE}
+            for before, after, trend, numbers in zip(
+                self.before.records, self.after.records, self.shown_as, figures, strict=True
+            )
+        ]
+
+    @cached_property
+    def shown_as(self) -> list[str]:
+        """For each region, its key in `palette.REGIONS`."""
+        return self.change.trends.tolist()
+
+    @cached_property
+    def counts(self) -> dict[str, int]:
+        """Regions by trend."""
+        counts = Counter(self.shown_as)
+        return {trend: counts[trend] for trend in palette.TRENDS}
+
+    @property
+    def answer(self) -> str:
+        """One sentence."""
+        name, total = self.target.name, words.many(len(self.shown_as), "region")
+        verbs = {"worse": "got worse", "better": "got better", "changed": "crossed the allowed range"}
+        if parts := [f"{verb} in {self.counts[trend]:,}" for trend, verb in verbs.items() if self.counts[trend]]:
+            return f"Mean {name} {' and '.join(parts).replace('and got', 'and')} of {total}."
+        if self.counts["no clear change"]:
+            return f"Mean {name} shows no clear change in any of {total}."
+        return f"The surveys have too little water in common to tell how {name} changed."
+
+    @property
+    def details(self) -> list[str]:
+        """The sentences that follow the answer."""
+        before, after = (survey.counts["flagged"] for survey in self.surveys)
+        lines = [f"It was flagged as {self.limit} in {words.many(before, 'region')} before, and in {after:,} after."]
+        first, second = (survey.target.estimate.extent for survey in self.surveys)
+        if first and second and first.estimate is not None and second.estimate is not None:
+            then, now = (words.share(part / self.outcome.water.area) for part in (first.estimate, second.estimate))
+            lines.append(f"The share of the water that is {self.limit} went from about {then} to about {now}.")
+        if (known := np.isfinite(self.change.mean)).any():
+            overall = np.average(self.change.mean[known], weights=shapely.area(self.outcome.regions.shapes)[known])
+            lines.append(f"The average change is {self.after.figure(overall, '+')} {self.target.unit}".strip() + ".")
+        if unknown := self.counts["unknown"]:
+            lines.append(f"{words.many(unknown, 'region')} had too few readings nearby in one of the surveys.")
+        return lines
+
+    def describe(self, index: int) -> str:
+        """A few lines on one region, the first with its name and trend."""
+        record, figure = self.records[index], self.after.figure
+        lines = [f"{region_name(record['name'])}: {record['trend']}"]
+        lines.append(f"Before {figure(record['before_mean'])}, after {figure(record['mean'])} {record['unit']}")
+        if record["change"] is not None:
+            change, low, high = (figure(record[key], "+") for key in ("change", "change_low", "change_high"))
+            lines += [f"Change {change}", f"{INTERVAL:.0%} interval: {low} to {high}"]
+        return "\n".join(lines)
+
+    @property
+    def summary(self) -> dict[str, Any]:
+        """This target's entry in summary.json."""
+        return self.after.summary | {"answer": self.answer, "trends": self.counts, "before": self.before.summary}
+
+
+Result = Findings | Comparison
