@@ -13,6 +13,7 @@ __version__ = "0.1.0"
 if TYPE_CHECKING:
     from aas_ros.core.errors import InputError
     from aas_ros.core.inference.averages import Footprint
+    from aas_ros.core.inference.learned.covariates import Hint
     from aas_ros.core.inference.model import Model
     from aas_ros.core.planning.boat import Boat
     from aas_ros.core.planning.planner import Planner
@@ -20,12 +21,13 @@ if TYPE_CHECKING:
     from aas_ros.core.regions import Regions
     from aas_ros.core.search import AreaSearch
 
-__all__ = ["AreaSearch", "Boat", "Footprint", "InputError", "Model", "Planner", "Policy", "Regions"]
+__all__ = ["AreaSearch", "Boat", "Footprint", "Hint", "InputError", "Model", "Planner", "Policy", "Regions"]
 
 _MODULES = {
     "AreaSearch": "search",
     "Boat": "planning.boat",
     "Footprint": "inference.averages",
+    "Hint": "inference.learned.covariates",
     "InputError": "errors",
     "Model": "inference.model",
     "Planner": "planning.planner",
@@ -37,4 +39,6 @@ _MODULES = {
 def __getattr__(name: str) -> Any:
     if name not in _MODULES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"aas_ros.core.{_MODULES[name]}"), name)
+    import_module("aas_ros.core.libraries").require_libraries()
+    globals()[name] = getattr(import_module(f"aas_ros.core.{_MODULES[name]}"), name)
+    return globals()[name]

@@ -25,6 +25,7 @@ class Options:
     runs: int | None = None  # None: the published number
     seed: int = 0
     data: Path | None = None  # public field data: a folder with lakes/, surveys/ and areas/
+    quick: bool = False  # small inputs, only to show that it runs
 
     def seeds(self, published_runs: int) -> range:
         return range(self.seed, self.seed + (self.runs or published_runs))

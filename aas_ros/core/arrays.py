@@ -14,20 +14,32 @@ Array = NDArray[Any]
 
 def finite(name: str, values: Any) -> Array:
     """Return a float copy of `values`, all of them finite."""
+    if np.ma.is_masked(values):
+        raise InputError(f"{name} must not hold masked values")
     try:
+        if np.asarray(values).dtype.kind in "cmM":
+            raise TypeError
         array = np.array(values, dtype=float)
-    except (TypeError, ValueError):
+    except (TypeError, ValueError, OverflowError):
         raise InputError(f"{name} must hold only numbers, in rows of equal length") from None
     if not np.isfinite(array).all():
         raise InputError(f"{name} must be finite, but holds {array[~np.isfinite(array)].flat[0]}")
     return array
 
 
+def unmasked(values: Any) -> tuple[Any, Array]:
+    """Return `values` with zeros where it is masked, and the mask, which is one False if it has none."""
+    if not isinstance(values, np.ma.MaskedArray):
+        return values, np.zeros((), bool)
+    mask = np.ma.getmaskarray(values)
+    return np.where(mask, np.zeros((), values.dtype), values.data), mask
+
+
 def as_points(name: str, points: Any, dimension: int) -> Array:
     """Return one point or many as an (n, dimension) array."""
     array = finite(name, points)
     if array.size and (array.ndim not in (1, 2) or array.shape[-1] != dimension):
-        raise InputError(f"{name} must have {dimension} coordinates a point, not shape {array.shape}")
+        raise InputError(f"{name} must have {dimension} coordinates per point, not shape {array.shape}")
     return array.reshape(-1, dimension)
 
 

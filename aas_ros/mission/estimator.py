@@ -5,14 +5,16 @@ from dataclasses import asdict, dataclass
 
 import numpy as np
 
+from aas_ros.core.inference.learned.covariates import Hint
 from aas_ros.core.inference.model import Model
-from aas_ros.core.inference.probe import Probe
 from aas_ros.core.search import AreaSearch
 from aas_ros.core.track import segment_length
+from aas_ros.mission.notes import notes
+from aas_ros.mission.objections import Objector, sources
 from aas_ros.mission.segments import Segments
 from aas_ros.mission.sensors.recording import Readings, Recording
 from aas_ros.mission.sensors.screening import screen
-from aas_ros.mission.site import Site
+from aas_ros.mission.site import HintMap, Site
 from aas_ros.settings import Settings, Target
 
 
@@ -41,16 +43,26 @@ class TargetEstimator:
             seed=settings.seed,
             accuracy=target.offset_std,
             drift=target.drift,
+            response_time=target.response_time,
+            delay=target.delay,
+            lowest=target.lowest if np.isfinite(target.lowest) else None,
+            lake=site.lake,
+            hints=[_local_hint(hint, site) for hint in site.area.hints if hint.target == target.name],
         )
+        self._objector = Objector(self.search, site)
         self.readings = Recording(site.cell).readings()
         self.screening = screen(self.readings, target, site)
-        self.notes: tuple[str, ...] = ()  # what was assumed or learned, as sentences for the report
         self._told = np.empty((0, 5))
 
     @property
     def sources(self) -> np.ndarray:
         """(n, 2): the water that each of `readings` comes from, once the probe's lag is allowed for."""
-        return self.readings.points
+        return sources(self.readings, self.search.posterior.probe.lag)
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What was assumed or learned, as sentences for the report."""
+        return notes(self.search, self.target.unit)
 
     def update(self, readings: Readings) -> Verdicts:
         """Catch up with all the `readings` so far. The result depends on them alone, not on earlier calls."""
@@ -64,14 +76,15 @@ class TargetEstimator:
             raise
 
     def _tell(self, readings: Readings) -> None:
-        search, probe = self.search, Probe(self.target.response_time or 0.0, self.target.delay or 0.0)
+        search, probe = self.search, self.search.sensor.probe.with_lag()
         self.readings, self.screening = readings, screen(readings, self.target, self._site)
         segments = Segments(readings, self.screening, segment_length(search.regions, 0), probe.lag)
         if not np.array_equal(self._told[: search.count], segments.table[: search.count], equal_nan=True):
             search.forget()  # later readings have changed what is believed of earlier ones
         self._told = segments.table
         for trail, value, time, at_least in map(segments.observation, range(search.count, len(segments.table))):
-            search.tell(trail.footprint(probe), value, None if np.isnan(time) else time, at_least)
+            search.tell(trail, value, None if np.isnan(time) else time, at_least)
+        search.object(self._objector.objections(readings, self.screening))
 
 
 class Estimator:
@@ -87,3 +100,8 @@ class Estimator:
     def update(self, readings: Mapping[str, Readings]) -> dict[str, Verdicts]:
         """Take `History.snapshot()`, and give the verdicts by target."""
         return {name: target.update(readings[name]) for name, target in self.targets.items()}
+
+
+def _local_hint(hint: HintMap, site: Site) -> Hint:
+    longitude, latitude, values = np.transpose(hint.rows)
+    return Hint(hint.name, np.column_stack(site.frame.to_local(latitude, longitude)), values)

@@ -21,7 +21,11 @@ from aas_ros.sim.sensor import SimSensor
 
 DEMO_TARGET = {"targets": ["oxygen"], "oxygen.below": 5.0, "oxygen.unit": "mg/L"}
 DEMO_AREA = {"area.cell": 40.0, "boat.endurance_minutes": 40.0}
-SIMULATED_TOPICS = {"link": "goal_pose", "connection": None, "battery_topic": None, "immersion_topic": None}
+SIMULATED_TOPICS = {
+    "link": "goal_pose",
+    "connection": None,
+}
+SIMULATED_TOPICS |= dict.fromkeys(("battery_topic", "immersion_topic", "depth_topic"))
 
 
 def for_simulation(settings: Settings) -> Settings:

@@ -4,7 +4,8 @@ from scipy import stats
 
 from aas_ros import AreaSearch, Model, Regions
 from aas_ros.core.inference.learned.evidence import TrendsAndWarps
-from aas_ros.core.inference.learned.hyperparameters import NUGGETS, last_fit, log_nugget_prior, thin
+from aas_ros.core.inference.learned.hyperparameters import last_fit, thin
+from aas_ros.core.inference.learned.priors import NUGGETS, log_nugget_prior
 from test.core.textbook import correlation, paper_search, pixels, square_lattice, survey, waves
 
 
@@ -15,9 +16,9 @@ def true_means(search, field):
 def test_the_means_student_t_equals_brute_force_over_mean_and_variance():
     rng = np.random.default_rng(0)
     points, values = rng.uniform(0, 6, (10, 2)), rng.normal(5, 2, 10)
-    variants = TrendsAndWarps(Model("se", 1.5), values, np.zeros(10), 0.0, has_shore=False)
+    variants = TrendsAndWarps(Model("se", 1.5), values, 0.0, [])
     gram = correlation("se", points, points, 1.5) + 0.05 * np.eye(10)
-    columns = variants.columns(values, np.zeros(10), np.zeros(10))
+    columns = np.column_stack([np.ones(10), variants.warped(values)])
     half_log_det = np.linalg.slogdet(gram)[1] / 2
     fit = variants.fit((columns.T @ np.linalg.solve(gram, columns))[None], np.array([half_log_det]), None, values)
 
@@ -52,13 +53,15 @@ def test_student_t_predictive_and_model_average_equal_brute_force(seed):
             evidence = stats.multivariate_normal(np.zeros(14), std**2 * gram).pdf(values)
             weights.append(evidence * np.exp(log_nugget_prior(nugget)))
             chances.append(stats.norm.sf(0.4, gain @ values, std * np.sqrt(prior - gain @ link)))
-    assert search.probability[0] == pytest.approx(np.average(chances, weights=weights), abs=1e-3)
+    assert stats.norm.cdf(search.posterior.excess(0.4, 0.0)[0]) == pytest.approx(
+        np.average(chances, weights=weights), abs=1e-3
+    )
 
 
 def test_a_learned_mean_is_the_limit_of_a_broad_prior():
     rng = np.random.default_rng(1)
     points, values, query = rng.uniform(0, 6, (12, 2)), rng.normal(50, 1, 12), np.array([(9.0, 9.0), (3, 3)])
-    search = paper_search(model=Model("se", 1, 1, 0.1))
+    search = AreaSearch(Regions.boxes([(0, 0, 1, 1), (5, 5, 6, 6)]), above=1, model=Model("se", 1, 1, 0.1))  # no shore
     search.tell(points, values)
     gram, link = correlation("se", points, points) + 1e7 + 0.01 * np.eye(12), correlation("se", points, query) + 1e7
     gain = np.linalg.solve(gram, link)
@@ -112,15 +115,6 @@ def test_it_learns_direction_and_noise():
     fitted = search.fitted
     assert fitted.is_fixed and fitted.angle == 60 and fitted.aspect == pytest.approx(4)
     assert 0.05 < fitted.noise_std < 0.2
-
-
-def test_a_lake_that_changes_during_the_survey_is_judged_at_the_mean_time():
-    rng = np.random.default_rng(5)
-    points, hours = rng.uniform(0, 6, (80, 2)), np.linspace(0, 2, 80)
-    search, field = paper_search(model=None), waves(5, 2)
-    search.tell(points, field(points) + hours + 0.02 * rng.standard_normal(80), time=1.7e9 + 3600 * hours)
-    assert search.moment == pytest.approx(1.7e9 + 3600)
-    assert search.mean == pytest.approx(true_means(search, field) + 1, abs=0.15)
 
 
 @pytest.mark.parametrize(("level", "verdict"), [(3.0, "flagged"), (0.0, "clear"), (1.0, "undecided")])

@@ -31,6 +31,7 @@ class Nodes:
 
     points: Array  # (m, d)
     weights: csr_array | None = None  # (n, m); None: each point on its own
+    lifted: Array | None = None  # the points with their folds, once a kernel has needed them
     _variances: dict[Kernel, Array] = field(default_factory=dict)
 
     def __len__(self) -> int:
@@ -51,15 +52,24 @@ class Nodes:
             chosen = self.weights[rows]
             used, columns = np.unique(chosen.indices, return_inverse=True)
             weights = csr_array((chosen.data, columns, chosen.indptr), shape=(chosen.shape[0], len(used)))
-        return Nodes(self.points[used], weights)
+        return Nodes(self.points[used], weights, None if self.lifted is None else self.lifted[used])
+
+    def coordinates(self, kernel: Kernel) -> Array:
+        """The points as the kernel takes them."""
+        if kernel.water is None:
+            return self.points
+        if self.lifted is None:
+            self.lifted = kernel.water.lift(self.points)
+        return self.lifted
 
     def covariance(self, kernel: Kernel, other: "Nodes") -> Array:
         """Prior covariance with other averages, (n, n_other): equation 11."""
+        ours, theirs = self.coordinates(kernel), other.coordinates(kernel)
         if self.weights is None:
-            return other.average(kernel.between(other.points, self.points)).T
-        step = max(16, BLOCK // max(1, len(self.points)))
-        blocks = [other.points[start : start + step] for start in range(0, len(other.points) or 1, step)]
-        return other.average(np.vstack([self.average(kernel.between(self.points, block)).T for block in blocks])).T
+            return other.average(kernel.between(theirs, ours)).T
+        step = max(16, BLOCK // max(1, len(ours)))
+        blocks = [theirs[start : start + step] for start in range(0, len(theirs) or 1, step)]
+        return other.average(np.vstack([self.average(kernel.between(ours, block)).T for block in blocks])).T
 
     def variance(self, kernel: Kernel) -> Array:
         """Prior variance of each average, (n,): equation 13."""
@@ -75,7 +85,7 @@ class Nodes:
             alike = np.flatnonzero(sizes == size)
             for rows in np.array_split(alike, min(len(alike), 1 + len(alike) * size**2 // BLOCK)):
                 entries = weights.indptr[rows, None] + np.arange(size)
-                points, mass = self.points[weights.indices[entries]], weights.data[entries]
+                points, mass = self.coordinates(kernel)[weights.indices[entries]], weights.data[entries]
                 correlation = kernel.across(points[:, :, None] - points[:, None])
                 result[rows] = (mass[:, None] @ correlation @ mass[:, :, None]).ravel()
         return result

@@ -1,6 +1,7 @@
 """One exact Gaussian process of unit scale, conditioned reading by reading."""
 
 import numpy as np
+from scipy.linalg.blas import dtrmm
 from scipy.linalg.lapack import dpotrf, dtrtri
 
 from aas_ros.core.arrays import Array, with_room
@@ -49,15 +50,22 @@ class GaussianProcess:
         """L⁻¹ω: (readings, regions)."""
         return self._loadings[: self.count]
 
-    def update(self, readings: Nodes, new: Nodes, columns: Array) -> None:
-        """Condition on the `new` readings, which are the last of all `readings`, and on their `columns`."""
+    def update(self, readings: Nodes, new: Nodes, columns: Array, in_time: Array | float = 0.0) -> None:
+        """Condition on the k `new` readings, which are the last of all n `readings`, and on their (k, c) `columns`.
+
+        `in_time` is (n, k): the covariance that change in time adds between the readings and the new ones.
+        """
         old, total = self.count, len(readings)
-        prior = readings.covariance(self.kernel, new)
+        prior = readings.covariance(self.kernel, new) + in_time
         link = (self.inverse_root @ prior[:old]).T
         unexplained = prior[old:] - link @ link.T
         unexplained.flat[:: len(new) + 1] += self.nugget
         whiten = whitening(unexplained)
-        loadings = whiten @ (self.regions.covariance(self.kernel, new).T - link @ self.loadings)
+        with_regions = self.regions.covariance(self.kernel, new).T
+        if old:
+            loadings = whiten @ (with_regions - link @ self.loadings)
+        else:  # all at once, where it pays to use the triangle
+            loadings = dtrmm(1.0, whiten, with_regions, lower=True)
         whitened = whiten @ (columns - link @ self.whitened)
         earlier = -whiten @ (link @ self.inverse_root)
 

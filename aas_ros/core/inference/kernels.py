@@ -8,6 +8,7 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from aas_ros.core.arrays import Array
+from aas_ros.core.inference.water import WaterMap
 
 # Each takes squared distances in length scales, and may overwrite them.
 
@@ -71,6 +72,7 @@ class Kernel:
     family: str
     lengths: tuple[float, ...]  # one length scale an axis
     angle: float = 0.0  # of the first axis, degrees anticlockwise from east
+    water: WaterMap | None = None  # if given, distance is by water: points then come with their folds
 
     @cached_property
     def _to_length_scales(self) -> Array:
@@ -81,8 +83,12 @@ class Kernel:
         return rotation / self.lengths
 
     def scaled(self, offsets: Array) -> Array:
-        """Express (..., d) points or offsets in length scales."""
-        return offsets @ self._to_length_scales
+        """Express (..., d) points or offsets in length scales. Any folds follow the d coordinates."""
+        dimension = len(self.lengths)
+        scaled = offsets[..., :dimension] @ self._to_length_scales
+        if offsets.shape[-1] == dimension:
+            return scaled
+        return np.concatenate([scaled, offsets[..., dimension:] / np.prod(self.lengths) ** (1 / dimension)], axis=-1)
 
     def between(self, a: Array, b: Array) -> Array:
         """Correlation of (n, d) points with (m, d) points: (n, m)."""

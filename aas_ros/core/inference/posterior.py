@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 
 import numpy as np
+from scipy.linalg.lapack import dpstrf
 from scipy.special import ndtri
 
 from aas_ros.core.arrays import Array
@@ -11,13 +12,16 @@ from aas_ros.core.inference.gaussian_process import GaussianProcess
 from aas_ros.core.inference.kernels import Kernel
 from aas_ros.core.inference.model import Model
 from aas_ros.core.inference.observations import Observations
+from aas_ros.core.inference.probe import Probe
+from aas_ros.core.inference.water import WaterMap
 from aas_ros.core.regions import Regions
 
 
 class Posterior(ABC):
     """A function of the readings alone. `error` below is the std of what a sensor adds to all readings alike."""
 
-    process: GaussianProcess  # the one that planning uses; its first two columns are 1 and hours
+    process: GaussianProcess  # the one that planning uses
+    probe: Probe  # as stated, or the most probable one
 
     @property
     @abstractmethod
@@ -45,6 +49,10 @@ class Posterior(ABC):
     def predict(self, points: Array, joint: bool) -> tuple[Array, Array]:
         """The field's mean at the points, and its variance or joint covariance."""
 
+    @abstractmethod
+    def draws(self, points: Array | None, count: int, rng: np.random.Generator) -> Array:
+        """(count, n): joint draws of the field at n points or, without points, separate draws of each region's mean."""
+
     def explained(self) -> Array:
         """The share of each region's prior variance that readings near it have removed."""
         return 1 - self.process.variance / self.process.prior_variance
@@ -53,15 +61,21 @@ class Posterior(ABC):
 class FixedPosterior(Posterior):
     """The paper's Gaussian posterior, equations 8 to 14."""
 
-    def __init__(self, model: Model, regions: Regions) -> None:
+    def __init__(self, model: Model, regions: Regions, probe: Probe, water: WaterMap | None) -> None:
         assert model.kernel and model.std and model.noise_std is not None and model.mean is not None
-        kernel = Kernel(model.kernel, model.lengths(regions.dimension), model.angle or 0.0)
-        self.process = GaussianProcess(kernel, (model.noise_std / model.std) ** 2, regions.measures(kernel), 3)
+        kernel = Kernel(model.kernel, model.lengths(regions.dimension), model.angle or 0.0, water)
+        averages = (
+            regions.nodes(np.full(2, min(*kernel.lengths, regions.resolution) / 3))
+            if water
+            else regions.measures(kernel)
+        )
+        self.process = GaussianProcess(kernel, (model.noise_std / model.std) ** 2, averages, 1)
+        self.probe = probe
         self._model, self._prior_mean, self._scale = model, model.mean, model.std**2
 
     @property
     def moments(self) -> tuple[Array, Array]:
-        return self._prior_mean + self.process.means[:, 2], self._scale * self.process.variance
+        return self._prior_mean + self.process.means[:, 0], self._scale * self.process.variance
 
     @property
     def fitted(self) -> Model:
@@ -69,9 +83,8 @@ class FixedPosterior(Posterior):
 
     def update(self, readings: Observations) -> None:
         new = slice(self.process.count, None)
-        columns = np.ones((len(readings) - new.start, 3))
-        columns[:, 1], columns[:, 2] = readings.hours()[new], readings.values[new] - self._prior_mean
-        self.process.update(readings.nodes, readings.nodes.take(new), columns)
+        nodes = readings.through(self.probe, self.process.kernel.water)
+        self.process.update(nodes, nodes.take(new), readings.values[new, None] - self._prior_mean)
 
     def excess(self, level: float | Array, error: float | Array) -> Array:
         mean, variance = self.moments
@@ -84,5 +97,18 @@ class FixedPosterior(Posterior):
     def predict(self, points: Array, joint: bool) -> tuple[Array, Array]:
         sites = Nodes(points)
         whitened = self.process.whiten(sites)
-        mean = self._prior_mean + self.process.whitened[:, 2] @ whitened
+        mean = self._prior_mean + self.process.whitened[:, 0] @ whitened
         return mean, self._scale * self.process.site_covariance(sites, whitened, joint)
+
+    def draws(self, points: Array | None, count: int, rng: np.random.Generator) -> Array:
+        if points is None:
+            mean, variance = self.moments
+            return mean + np.sqrt(variance) * rng.standard_normal((count, len(mean)))
+        mean, covariance = self.predict(points, joint=True)
+        return mean + correlated_noise(covariance, count, rng)
+
+
+def correlated_noise(covariance: Array, count: int, rng: np.random.Generator) -> Array:
+    """(count, n) normal draws with mean 0 and an (n, n) covariance, which may be singular."""
+    root, order, rank, _ = dpstrf(covariance, lower=True, tol=1e-9 * covariance.diagonal().max(initial=0))
+    return (rng.standard_normal((count, rank)) @ np.tril(root)[:, :rank].T)[:, np.argsort(order)]

@@ -1,10 +1,12 @@
-"""Choose the kernels and noise levels to average over.
+"""Choose the kernels, probes, changes in time and noise levels to average over.
 
-The hypotheses lie on a grid of family × length scale × shape × noise. Sweeps along the grid's axes
-give a proposal, a sample of it is weighed by its evidence, and a smaller sample of that is kept. Nothing is random
-and nothing is carried over from an earlier fit, so the result is a function of the readings alone.
+The hypotheses lie on a grid. Sweeps along its axes give a proposal, a sample of that is weighed by its evidence, and
+a smaller sample is kept. Nothing is random and nothing is carried over from an earlier fit, so the result is a
+function of the readings alone.
 """
 
+from collections.abc import Callable
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -14,27 +16,48 @@ from scipy.special import softmax
 
 from aas_ros.core.arrays import Array
 from aas_ros.core.inference.averages import Nodes
-from aas_ros.core.inference.gaussian_process import MIN_NUGGET
 from aas_ros.core.inference.kernels import Kernel
+from aas_ros.core.inference.learned.change import Change
 from aas_ros.core.inference.learned.evidence import TrendsAndWarps
-from aas_ros.core.inference.model import Model
-from aas_ros.core.regions import Regions
+from aas_ros.core.inference.learned.priors import (
+    CHANGE,
+    FAMILY,
+    LAG,
+    LENGTH,
+    RESPONSE,
+    SHAPE,
+    Grid,
+    Index,
+    log_nugget_prior,
+)
+from aas_ros.core.inference.probe import Probe
 
 FIRST_FIT = 6  # readings
 MOST_WEIGHED = 240  # readings that the sweeps look at; the kept hypotheses are then weighed on all of them
+PATCHES = 20  # into which those are gathered
 PROPOSALS = 32
-
-FAMILY_PRIOR = {"matern12": 0.15, "matern32": 0.25, "matern52": 0.15, "se": 0.1, "cauchy": 0.35}
-ASPECT_PRIOR = {1.0: 0.6, 2.0: 0.25, 4.0: 0.15}
-LENGTH_RATIO = 1.6  # between neighbours on the grid
-USUAL_LENGTH, LENGTH_SPREAD = 0.2, 0.9  # a log-normal prior, as a share of the lake's diameter
-NUGGETS = (1e-4, 1e-3, 4e-3, 0.016, 0.06, 0.25, 1.0)  # noise variance over field variance
+TEMPERING = 0.8  # widens the proposal, since the axes are not independent
+MIDDLING = (1, 3, 0, 0, 2, 0)  # the grid point that the sweeps start from
+MOST_ROUNDS = 3
+LAG_STRIDE = 4
+MANY = 60  # readings, from which only the noise levels next to the best one are tried
+NEGLIGIBLE = 1e-3  # a weight, as a share of the largest
 
 
 class Hypothesis(NamedTuple):
     kernel: Kernel
+    probe: Probe
+    change: Change
     nugget: float
-    log_prior: float  # raised by the share of its like that it stands for
+    log_prior: float  # divided by the chance that the sampling kept it
+
+
+class Data(NamedTuple):
+    """n readings."""
+
+    through: Callable[[Probe], tuple[Nodes, Array]]  # their footprints and their (n, c) columns, given the probe
+    values: Array
+    times: Array
 
 
 def last_fit(count: int) -> int:
@@ -45,14 +68,9 @@ def last_fit(count: int) -> int:
     return latest
 
 
-def log_nugget_prior(nuggets: Array) -> Array:
-    """Flat in the logarithm, and falling where noise would drown the field."""
-    return -np.log1p(nuggets / 0.1)
-
-
-def thin(weights: Array, count: int) -> tuple[Array, Array]:
+def thin(weights: Array, count: int, negligible: float = NEGLIGIBLE) -> tuple[Array, Array]:
     """Sample at most `count` indices systematically. Return them with the chance that each had."""
-    weights = np.where(weights > 1e-3 * weights.max(), weights, 0)
+    weights = np.where(weights > negligible * weights.max(), weights, 0)
     if np.count_nonzero(weights) <= count:
         return np.flatnonzero(weights), np.ones(np.count_nonzero(weights))
     ranked = np.sort(weights)[::-1]
@@ -62,123 +80,124 @@ def thin(weights: Array, count: int) -> tuple[Array, Array]:
     return kept, chance[kept]
 
 
-class Grid:
-    """The kernels and noise levels that a model leaves open, with their prior."""
-
-    def __init__(self, model: Model, regions: Regions) -> None:
-        families = FAMILY_PRIOR if model.kernel is None else {model.kernel: 1.0}
-        shapes = _shapes(model, regions)
-        lengths = _lengths(regions) if model.length_scale is None else {1.0: 1.0}  # else the shapes hold it
-        self._axes: tuple[list, ...] = (list(families), list(lengths), list(shapes))
-        self.log_prior = np.log(np.einsum("i,j,k->ijk", *(list(axis.values()) for axis in (families, lengths, shapes))))
-        self.nuggets = _nuggets(model)
-
-    def kernel(self, index: tuple[int, ...]) -> Kernel:
-        family, length, (stretch, angle) = (axis[i] for axis, i in zip(self._axes, index, strict=True))
-        return Kernel(family, tuple(length * each for each in stretch), angle)
-
-
-def learn(
-    grid: Grid, variants: TrendsAndWarps, readings: Nodes, columns: Array, values: Array, count: int
-) -> list[Hypothesis]:
+def learn(grid: Grid, variants: TrendsAndWarps, data: Data, count: int) -> list[Hypothesis]:
     """Return at most `count` hypotheses that together stand for the posterior over the grid."""
-    if len(readings) > MOST_WEIGHED:
-        rows = _clusters(readings.centres)
-        readings, columns, values = readings.take(rows), columns[rows], values[rows]
-    known: dict[tuple[int, ...], Array] = {}
+    evidence, shape = _Evidence(grid, variants, data), grid.log_prior.shape
+    start = tuple(min(at, size - 1) for at, size in zip(MIDDLING, shape, strict=True))
+    evidence.sweep_probe(start)
+    for _ in range(MOST_ROUNDS):  # each axis moves the best point of the others
+        kernels = evidence.sweep(evidence.best(), FAMILY, LENGTH)
+        swept_at = evidence.best()
+        others = evidence.sweep_probe(swept_at)
+        others = others + sum(evidence.sweep(evidence.best(), axis) for axis in (CHANGE, SHAPE))
+        if evidence.best() == swept_at or len(data.values) < MANY:
+            break
 
-    def evidence(index: tuple[int, ...]) -> Array:
-        if index not in known:
-            known[index] = _log_evidence(grid.kernel(index), grid.nuggets, variants, readings, columns, values)
-        return known[index]
-
-    def sweep(through: tuple[int, ...], *axes: int) -> Array:
-        """Log evidence on the given axes through one grid point, relative to it; shaped to broadcast."""
-        result = np.empty([size if axis in axes else 1 for axis, size in enumerate(grid.log_prior.shape)])
-        for offset in np.ndindex(result.shape):
-            index = tuple(offset[axis] if axis in axes else at for axis, at in enumerate(through))
-            result[offset] = np.logaddexp.reduce(evidence(index))
-        return result - np.logaddexp.reduce(evidence(through))
-
-    def best() -> tuple[int, ...]:
-        return max(known, key=lambda index: np.logaddexp.reduce(known[index]) + grid.log_prior[index])
-
-    proposal = sweep((0, 0, 0), 0, 1)
-    shapes = sweep(best(), 2)
-    if best()[2]:  # another shape moves the best length scale
-        proposal = sweep(best(), 0, 1)
-    drawn, chance = thin(softmax(0.8 * (proposal + shapes) + grid.log_prior).ravel(), PROPOSALS)  # tempered: wider
-
-    indices = [tuple(map(int, np.unravel_index(flat, grid.log_prior.shape))) for flat in drawn]
-    log_prior = grid.log_prior.flat[drawn] - np.log(chance)
+    proposal = softmax(TEMPERING * (kernels + others) + grid.log_prior)
+    proposal[evidence.best()] = max(proposal.max(), 2 / PROPOSALS)  # so that it is drawn
+    likely = np.flatnonzero(proposal > NEGLIGIBLE**2 * proposal.max())
+    drawn, chance = thin(proposal.flat[likely], PROPOSALS, NEGLIGIBLE**2)
+    indices = [tuple(map(int, np.unravel_index(flat, shape))) for flat in likely[drawn]]
+    log_prior = grid.log_prior.flat[likely[drawn]] - np.log(chance)
     kept, chance = thin(softmax([evidence(index) for index in indices] + log_prior[:, None]).ravel(), count)
-    kernels, nuggets = kept // len(grid.nuggets), grid.nuggets[kept % len(grid.nuggets)]
-    log_priors = log_prior[kernels] + log_nugget_prior(nuggets) - np.log(chance)
+    rows, nuggets = kept // len(grid.nuggets), grid.nuggets[kept % len(grid.nuggets)]
+    log_priors = log_prior[rows] + log_nugget_prior(nuggets) - np.log(chance)
     return [
-        Hypothesis(grid.kernel(indices[kernel]), nugget, prior)
-        for kernel, nugget, prior in zip(kernels, nuggets.tolist(), log_priors.tolist(), strict=True)
+        Hypothesis(*grid.at(indices[row]), nugget, prior)
+        for row, nugget, prior in zip(rows, nuggets.tolist(), log_priors.tolist(), strict=True)
     ]
 
 
-def _log_evidence(
-    kernel: Kernel, nuggets: Array, variants: TrendsAndWarps, readings: Nodes, columns: Array, values: Array
-) -> Array:
-    """One value a nugget, times its prior, and summed over the variants."""
-    gram = readings.covariance(kernel, readings)
-    diagonal = gram.diagonal().copy()
-    products, half_log_dets = [], []
-    for nugget in nuggets:
-        np.fill_diagonal(gram, diagonal + nugget)
-        root = dpotrf(gram, lower=True, clean=False)[0]
-        whitened = dtrtrs(root, columns, lower=True)[0]
-        products.append(whitened.T @ whitened)
-        half_log_dets.append(np.log(root.diagonal()).sum())
-    log_weight = variants.fit(np.array(products), np.array(half_log_dets), nuggets, values).log_weight
-    return np.logaddexp.reduce(log_weight.reshape(len(nuggets), -1), axis=1) + log_nugget_prior(nuggets)
+class _Evidence:
+    """The log evidence at points of the grid, each worked out once."""
+
+    def __init__(self, grid: Grid, variants: TrendsAndWarps, data: Data) -> None:
+        self._grid, self._variants = grid, variants
+        rows = _patches(data.through(Probe())[0].centres[: len(data.values)])
+        self._values, times = data.values[rows], data.times[rows]
+        self._through = cache(lambda probe: (data.through(probe)[0].take(rows), data.through(probe)[1][rows]))
+        self._in_time = cache(lambda change: change.covariance(times, times) if change.variance else 0.0)
+        self._at = cache(self._work_out)
+        self._scores: dict[Index, float] = {}
+        self._nugget: int | None = None  # the best one at the last point
+
+    def __call__(self, index: Index) -> Array:
+        """One value per nugget, times its prior, and summed over the trends and warps."""
+        return self._at(*self._grid.at(index))
+
+    def sweep(self, through: Index, *axes: int) -> Array:
+        """The log evidence on the given axes through one grid point, relative to it; shaped to broadcast."""
+        result = np.empty([size if axis in axes else 1 for axis, size in enumerate(self._grid.log_prior.shape)])
+        for offset in np.ndindex(result.shape):
+            index = tuple(offset[axis] if axis in axes else at for axis, at in enumerate(through))
+            result[offset] = self._scores[index] = np.logaddexp.reduce(self(index))
+        return result - self._scores[through]
+
+    def sweep_probe(self, through: Index) -> Array:
+        """As `sweep`, on the axes LAG and RESPONSE. The best lag shifts with the response's share, so it follows that
+        ridge. Between the lags that it tries, it interpolates.
+        """
+        lags, shares = self._grid.log_prior.shape[LAG : RESPONSE + 1]
+        coarse = [through[LAG], *range(0, lags, LAG_STRIDE)]
+        scores, peak = self._climb(through, through[RESPONSE], coarse, LAG_STRIDE // 2)
+        result = np.tile(np.interp(np.arange(lags), *np.transpose(sorted(scores.items())))[:, None], shares)
+        for way in (range(through[RESPONSE] + 1, shares), range(through[RESPONSE] - 1, -1, -1)) if peak else ():
+            near = peak
+            for share in way:
+                found, moved = self._climb(through, share, [near], 1)
+                tried, values = np.transpose(sorted(found.items()))
+                shifted = np.interp(np.arange(lags) + peak - moved, np.arange(lags), result[:, through[RESPONSE]])
+                result[:, share] = shifted + found[moved] - scores[peak]
+                result[tried.astype(int), share], result[0, share], near = values, scores[0], moved
+        return result.reshape([1] * LAG + [lags, shares, 1]) - self._scores[through]
+
+    def _climb(self, through: Index, share: int, lags: list[int], stride: int) -> tuple[dict[int, float], int]:
+        """The log evidence at the `lags` and on the way up from the best of them, and the most probable lag."""
+        prior = self._grid.log_prior[(*through[:LAG], slice(None), share, through[CHANGE])]
+        scores: dict[int, float] = {}
+        while True:
+            for lag in lags:
+                index = (*through[:LAG], lag, share, through[CHANGE])
+                scores[lag] = self._scores[index] = np.logaddexp.reduce(self(index))
+            best = max(scores, key=lambda lag: scores[lag] + prior[lag])
+            lags = [lag for lag in (best - stride, best + stride) if 0 <= lag < len(prior) and lag not in scores]
+            if not lags and stride == 1:
+                return scores, best
+            stride = max(stride // 2, 1)
+
+    def best(self) -> Index:
+        """The most probable point so far."""
+        return max(self._scores, key=lambda index: self._scores[index] + self._grid.log_prior[index])
+
+    def _work_out(self, kernel: Kernel, probe: Probe, change: Change) -> Array:
+        """With many readings the evidence has one sharp peak among the nuggets, so climb to it."""
+        nodes, columns = self._through(probe)
+        gram, count = nodes.covariance(kernel, nodes) + self._in_time(change), len(self._grid.nuggets)
+        result, around = np.full(count, -np.inf), self._nugget if len(nodes) >= MANY else None
+        tried = np.zeros(count, bool)
+        while (wanted := ~tried & (True if around is None else np.abs(np.arange(count) - around) <= 1)).any():
+            result[wanted] = self._weigh(gram, columns, self._grid.nuggets[wanted])
+            tried, around = tried | wanted, int(result.argmax())
+        self._nugget = around
+        return result
+
+    def _weigh(self, gram: Array, columns: Array, nuggets: Array) -> Array:
+        products, half_log_dets = [], []
+        for nugget in nuggets:
+            noisy = np.array(gram, order="F")
+            np.einsum("ii->i", noisy)[:] += nugget
+            root = dpotrf(noisy, lower=True, clean=False, overwrite_a=True)[0]
+            whitened = dtrtrs(root, columns, lower=True)[0]
+            products.append(whitened.T @ whitened)
+            half_log_dets.append(np.log(root.diagonal()).sum())
+        log_weight = self._variants.fit(np.array(products), np.array(half_log_dets), nuggets, self._values).log_weight
+        return np.logaddexp.reduce(log_weight.reshape(len(nuggets), -1), axis=1) + log_nugget_prior(nuggets)
 
 
-def _clusters(centres: Array) -> Array:
-    """Readings from all through the survey, each with its nearest: they show both the long and the short range."""
-    seeds = np.linspace(0, len(centres) - 1, MOST_WEIGHED // 3).astype(int)
-    return np.unique(cKDTree(centres).query(centres[seeds], 3)[1])
-
-
-def _lengths(regions: Regions) -> dict[float, float]:
-    """Length scale → prior weight, from a little over half a region to the whole lake."""
-    shortest = 0.6 * regions.resolution
-    count = 1 + int(max(0, np.log(1.2 * regions.diameter / shortest) / np.log(LENGTH_RATIO)))
-    lengths = shortest * LENGTH_RATIO ** np.arange(count)
-    deviation = np.log(lengths / (USUAL_LENGTH * regions.diameter)) / LENGTH_SPREAD
-    return dict(zip(lengths.tolist(), np.exp(-0.5 * deviation**2) + 0.01, strict=True))
-
-
-def _shapes(model: Model, regions: Regions) -> dict[tuple[tuple[float, ...], float], float]:
-    """(each axis's share of the length scale, angle) → prior probability."""
-    if model.length_scale is not None:
-        lengths = model.lengths(regions.dimension)
-        return {(lengths, angle): 1.0 for angle in _angles(model, model.aspect or 1.0, regions)}
-    shapes: dict[tuple[tuple[float, ...], float], float] = {}
-    for aspect, prior in (ASPECT_PRIOR if model.aspect is None else {model.aspect: 1.0}).items():
-        if regions.dimension == 2:
-            options = [((aspect**0.5, aspect**-0.5), angle) for angle in _angles(model, aspect, regions)]
-        else:  # the last axis, usually depth, may be longer or shorter than the regions suggest
-            last = np.eye(regions.dimension)[-1]
-            options = [(tuple((regions.proportions * aspect ** (way * last)).tolist()), 0.0) for way in (1, -1)]
-        shapes.update(dict.fromkeys(options, prior / len(set(options))))
-    return shapes
-
-
-def _angles(model: Model, aspect: float, regions: Regions) -> list[float]:
-    if model.angle is not None:
-        return [model.angle]
-    if aspect == 1 or regions.dimension != 2:
-        return [0.0]
-    return np.arange(0.0, 180, 45 if aspect <= 2 else 30).tolist()
-
-
-def _nuggets(model: Model) -> Array:
-    if model.noise_std is None:
-        return np.array(NUGGETS)
-    if model.std is not None or not model.noise_std:
-        return np.array([max(MIN_NUGGET, (model.noise_std / (model.std or 1)) ** 2)])
-    return np.geomspace(1e-7, 4, 26)  # with the noise known, these are what span the field's variance
+def _patches(centres: Array) -> Array:
+    """The rows to weigh: patches from all through the survey, which show the long range, the short, and the lag."""
+    if len(centres) <= MOST_WEIGHED:
+        return np.arange(len(centres))
+    seeds = np.linspace(0, len(centres) - 1, PATCHES).astype(int)
+    nearest_first = cKDTree(centres).query(centres[seeds], MOST_WEIGHED)[1].T.ravel()
+    return np.sort(nearest_first[np.sort(np.unique(nearest_first, return_index=True)[1])[:MOST_WEIGHED]])

@@ -1,4 +1,4 @@
-"""A weighted set of Student-t beliefs, each about a warped version of the same quantities."""
+"""A weighted set of Student-t distributions, each of a warped version of the same quantities."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,10 +9,16 @@ from scipy.special import ndtr, stdtr
 
 from aas_ros.core.arrays import Array
 
+_NODES, _MASS = hermegauss(4)
+
 
 @dataclass
 class StudentMixture:
-    """M weighted Student-t beliefs about the warped field at n places or regions."""
+    """M members, about the standardised field u at n places or regions.
+
+    A member's g is Student-t, and u = centre + height · sinh(g / width). Beyond `bounds` the sinh goes on as a
+    straight line, since no reading speaks for an exponential out there.
+    """
 
     weights: Array  # (M,)
     location: Array  # (M, n)
@@ -21,21 +27,41 @@ class StudentMixture:
     width: Array  # (M, 1)
     height: Array  # (M, n) or (M, 1): the width, raised by the field's variation within a region
     freedom: float
+    bounds: tuple[float, float]
 
     def tail(self, level: Array, error: Array) -> tuple[Array, Array]:
-        """The probabilities below and above a standardised `level`, each accurate when small."""
-        offset = (level - self.centre) / self.height
+        """The (n,) probabilities below and above a standardised `level`, each accurate when small."""
+        within = np.clip(level, *self.bounds)
+        offset = (within - self.centre) / self.height
         slope = self.width / self.height / np.sqrt(1 + offset**2)
-        t = (self.location - self.width * np.arcsinh(offset)) / np.sqrt(self.variance + (slope * error) ** 2)
+        warped = self.width * np.arcsinh(offset) + slope * (level - within)
+        t = (self.location - warped) / np.sqrt(self.variance + (slope * error) ** 2)
         lesser = stdtr(self.freedom, -np.abs(t)) if np.isfinite(self.freedom) else ndtr(-np.abs(t))
         return self.weights @ np.where(t > 0, lesser, 1 - lesser), self.weights @ np.where(t > 0, 1 - lesser, lesser)
 
+    def unwarp(self, warped: Array) -> Array:
+        """From (..., M, n) values of g to those of u."""
+        low, high = (np.arcsinh((bound - self.centre) / self.height) for bound in self.bounds)
+        scaled = warped / self.width
+        sinh = np.sinh(within := np.clip(scaled, low, high))
+        return self.centre + self.height * (sinh + np.sqrt(1 + sinh**2) * (scaled - within))
+
     @cached_property
     def moments(self) -> tuple[Array, Array]:
-        """Each member's mean and variance once unwarped, by Gauss–Hermite: both (M, n)."""
-        nodes, mass = hermegauss(4)
+        """Each member's mean and variance of u, by Gauss–Hermite: both (M, n)."""
         std = np.sqrt(self.variance / (1 - 2 / self.freedom))
-        warped = (self.location + nodes[:, None, None] * std) / self.width
-        values = self.centre + self.height * np.sinh(warped.clip(-20, 20))
-        mean = np.average(values, 0, mass)
-        return mean, np.average((values - mean) ** 2, 0, mass)
+        values = self.unwarp(self.location + _NODES[:, None, None] * std)
+        mean = np.average(values, 0, _MASS)
+        return mean, np.average((values - mean) ** 2, 0, _MASS)
+
+    def take(self, members: Array) -> "StudentMixture":
+        """Some of the members, in a new order."""
+        parts = (self.weights, self.location, self.variance, self.centre, self.width, self.height)
+        weights, location, variance, centre, width, height = (part[members] for part in parts)
+        return StudentMixture(weights, location, variance, centre, width, height, self.freedom, self.bounds)
+
+    def heavy_tails(self, shape: tuple[int, ...], rng: np.random.Generator) -> Array:
+        """Random factors √(ν / χ²), which turn normal draws into Student-t ones."""
+        return (
+            np.sqrt(self.freedom / rng.chisquare(self.freedom, shape)) if np.isfinite(self.freedom) else np.ones(shape)
+        )

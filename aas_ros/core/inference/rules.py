@@ -1,0 +1,80 @@
+"""From each region's probability to its verdict: a verdict needs evidence by water, and its own readings' consent."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import ndtri
+
+from aas_ros.core.arrays import Array
+from aas_ros.core.errors import InputError, number
+from aas_ros.core.inference.support import OwnReadings
+
+INFORMED = 0.01  # the share of a region's prior variance that readings must remove before it gets a verdict
+# A region's mean distance by water from the readings, in regions. Set by the `missions` benchmark.
+ESTIMATE_REACH = 2.2  # for an estimate or a flag
+CLEAR_REACH = 1.6  # for a clear
+COVE_REACH, COVE_ENCLOSURE = 0.7, 0.4  # for a clear where land takes this share of the surroundings
+UNSEEN_CHANCE = 0.1  # the least chance of passing the limit that is counted for a region that cannot be cleared yet
+SUREST = float(-ndtri(5e-4))  # z; no model of a lake knows more
+JUST_SHORT = 0.99  # of the z that a verdict needs: where a region stands whose verdict is withheld
+
+
+@dataclass(frozen=True)
+class Limits:
+    """A value is past the limit if it is over `above` or under `below`."""
+
+    above: float | None
+    below: float | None
+
+    @classmethod
+    def checked(cls, above: float | None, below: float | None) -> "Limits":
+        if above is None and below is None:
+            raise InputError("give a limit: above, below or both")
+        limits = cls(
+            None if above is None else number("above", above), None if below is None else number("below", below)
+        )
+        if limits.low >= limits.high:
+            raise InputError(
+                f"what lies outside a range is flagged, so below ({below:g}) must be less than above ({above:g})"
+            )
+        return limits
+
+    @property
+    def low(self) -> float:
+        return -np.inf if self.below is None else self.below
+
+    @property
+    def high(self) -> float:
+        return np.inf if self.above is None else self.above
+
+    def past(self, values: Array) -> Array:
+        """False for NaN."""
+        return (values > self.high) | (values < self.low)
+
+
+class Objections(NamedTuple):
+    """Masks of the regions that may not have each verdict."""
+
+    to_flag: Array
+    to_clear: Array
+
+    def __or__(self, other: "Objections") -> "Objections":
+        return Objections(self.to_flag | other.to_flag, self.to_clear | other.to_clear)
+
+
+def from_own_readings(own: OwnReadings, limits: Limits) -> Objections:
+    """No flag where none of a region's readings is past the limit, and no clear where their mean is."""
+    return Objections((own.least >= limits.low) & (own.most <= limits.high), limits.past(own.mean))
+
+
+def from_distance(gaps: Array, enclosure: Array) -> Objections:
+    """No model can rule out a patch in water that nobody has been near, least of all in a cove."""
+    return Objections(gaps > ESTIMATE_REACH, gaps > np.where(enclosure > COVE_ENCLOSURE, COVE_REACH, CLEAR_REACH))
+
+
+def withhold(z: Array, threshold: float, objections: Objections) -> Array:
+    """Keep z = Φ⁻¹(probability) short of each verdict that is objected to, so that the two never disagree."""
+    floor = max(float(ndtri(UNSEEN_CHANCE)), -JUST_SHORT * threshold)
+    z = np.where(objections.to_clear, np.maximum(z, floor), z)
+    return np.where(objections.to_flag, np.minimum(z, JUST_SHORT * threshold), z)
