@@ -48,8 +48,9 @@ def choose_targets(settings: Settings, options: dict[str, Any], needs_limit: boo
             raise InputError(f"the mission has the targets {', '.join(names)}; pick one with --name")
         for name in known or [next(spare)]:
             if name in chosen:
-                raise InputError(f"two --value options are both about the target {name}; give each its own --name")
-            chosen[name] = Quantity(*map(given.get, ("value", "name", "unit")), bool(known), bool(known) or limited)
+                raise InputError(f"two quantities are both taken for the target {name}; give each its own --name")
+            labels = given.get("value"), given.get("name"), given.get("unit")
+            chosen[name] = Quantity(*labels, bool(known), bool(known) or limited)
             own = _changes(given, chosen[name], options["keep_zeros"])
             changes |= {f"{name}.{key}": value for key, value in own.items()}
     kept = replace(settings, targets=tuple(target for target in settings.targets if target.name in chosen))
@@ -79,17 +80,17 @@ def _changes(given: dict[str, Any], quantity: Quantity, keep_zeros: bool) -> dic
 
 
 def _by_value(options: dict[str, Any]) -> list[dict[str, Any]]:
-    """The options of each --value, or one set without a value.
+    """The options of each --value; without one, of each --name; without that too, one set.
 
     Options before the first --value are for all. Others are for the --value before them, or for a run of those.
     """
     shared: dict[str, Any] = {}
     groups: list[dict[str, Any]] = []
-    current, previous = [shared], ""
+    current, previous, opener = [shared], "", "value" if options["value"] else "name"
     for option, value in _in_order(options):
-        if option == "value":
-            groups.append({"value": value})
-            current = [*current, groups[-1]] if previous == "value" else groups[-1:]
+        if option == opener:
+            groups.append({opener: value})
+            current = [*current, groups[-1]] if previous == opener else groups[-1:]
         elif option == "hint":
             for group in current:
                 group["hint"] = [*group.get("hint", shared.get("hint", [])), value]
@@ -97,9 +98,9 @@ def _by_value(options: dict[str, Any]) -> list[dict[str, Any]]:
             rivals = LIMITS if option in LIMITS else (option,)
             leading = option in LIMITS and current[0] is not shared and any(side in shared for side in LIMITS)
             repeated = len(current) > 1 and any(rival in current[0] for rival in rivals)
-            if len(options["value"]) > 1 and (leading or repeated):
+            if len(options[opener]) > 1 and (leading or repeated):
                 flag = "--" + option.replace("_", "-")
-                raise InputError(f"it is not clear which --value {flag} is for: put each right after its own --value")
+                raise InputError(f"it is not clear which --{opener} {flag} is for: put each after its own --{opener}")
             for group in current:
                 group[option] = value
         previous = option

@@ -85,7 +85,7 @@ def colour_bands(targets: Sequence[TargetOutcome]) -> list[Band]:
     """One scale for the readings and estimates of one quantity. An edge lies at a limit, and the ends are open."""
     fields = [surface.mean.ravel() for target in targets if (surface := target.estimate.surface)]
     samples = [values[np.isfinite(values)] for values in (*fields, *(target.readings[:, 3] for target in targets))]
-    ends = [np.percentile(values, [0.5, 99.5]) for values in samples if len(values)] or [[0.0, 1.0]]
+    ends = [np.percentile(values, [0.5, 99.5]) for values in samples if len(values)] or [np.arange(2.0)]
     lowest, highest = float(np.min(ends)), float(np.max(ends))
     step = round_step(max(highest - lowest, 1e-4 * abs(highest), 1e-12) / MOST_BANDS)
     anchor = next((limit for limit in targets[0].estimate.limits.given.values() if lowest < limit < highest), 0.0)

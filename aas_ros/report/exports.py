@@ -67,7 +67,7 @@ def track_geojson(surveys: Sequence[Findings]) -> str:
     for survey in surveys:
         for boat, track in survey.outcome.tracks.items():
             if len(track) > 1:
-                line = survey.outcome.frame.unproject(shapely.LineString(track).simplify(0.1))
+                line = survey.outcome.frame.unproject(shapely.LineString(track).simplify(0.1, preserve_topology=False))
                 properties = {"boat": boat} | ({"survey": survey.label} if survey.label else {})
                 features.append((properties, "LineString", _corners(line)))
     return _collection(features)
