@@ -1,6 +1,7 @@
 """From recorded surveys to verdicts, by the estimator that missions use."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -8,6 +9,7 @@ import numpy as np
 import shapely
 
 from aas_ros.core.errors import InputError
+from aas_ros.core.regions import Regions, polygonal
 from aas_ros.core.routes import path_length
 from aas_ros.core.track import segment_length
 from aas_ros.io.areas.outlines import read_regions
@@ -15,7 +17,7 @@ from aas_ros.io.surveys import Survey
 from aas_ros.mission.estimator import Estimator
 from aas_ros.mission.history import History
 from aas_ros.mission.outcome import Outcome
-from aas_ros.mission.site import Site
+from aas_ros.mission.site import Site, default_cell
 from aas_ros.mission.summary import summarise
 from aas_ros.runtime.loading import load_site
 from aas_ros.settings import Settings
@@ -24,6 +26,7 @@ from aas_ros.survey.coverage import runs, water_around
 
 LONGEST_PAUSE = 3600.0  # seconds between readings that still count as time on the water
 DEPTH_SPREAD = 2.0  # metres between the shallow and the deep readings, past which they are not one layer
+SMALL_PART = 0.25  # of a lake: a survey of less gets regions of its own
 EVERYTHING = Selection()
 
 
@@ -32,7 +35,7 @@ class Judged(NamedTuple):
     site: Site
     outcome: Outcome
     estimator: Estimator
-    notes: list[str]  # about the files and the area; those about a sensor are in its target's estimate
+    notes: list[str]  # about the files and the area; those about a sensor are in its target's outcome
 
 
 def judge_surveys(
@@ -49,9 +52,11 @@ def judge_surveys(
     travels = [_travel(each) for each in streams.values()]
     tracks, distance, minutes = max(travels, key=lambda travel: travel[1:])  # the targets share their boats
     notes = [note for survey in every for note in survey.notes]
-    notes += [note for each in streams.values() for note in _warnings(each)]
+    warnings = {name: _warnings(each) for name, each in streams.items()}
     if not settings.area.file:
         notes.append("No outline was given, so the area is the water around the readings. It may take in some land.")
+    elif not settings.area.regions and (share := site.regions.volumes.sum() / site.lake.area) < SMALL_PART:
+        notes.append(f"The survey covers {100 * share:.2g}% of the outline, and only that part is judged.")
 
     history = History(settings.targets, min(segment_length(site.regions, distance), site.regions.resolution / 2))
     for name in surveys:
@@ -61,17 +66,38 @@ def judge_surveys(
     for target in outcome.targets:
         if not len(target.readings):
             raise InputError(no_usable_reading(surveys[target.name][0], target.rejected))
+        target.warnings += warnings[target.name]
     outcome.tracks = {f"track {number}": track for number, track in enumerate(tracks, 1)}
     outcome.minutes, outcome.distance = minutes, distance
     return Judged(settings, site, outcome, estimator, list(dict.fromkeys(notes)))
 
 
 def survey_site(settings: Settings, surveys: Iterable[Survey], selection: Selection = EVERYTHING) -> Site:
-    """The site that the settings name or, without an outline, the water around all the surveys."""
-    if settings.area.file:
-        return load_site(settings)
-    named = read_regions(settings.area.regions)[1] if settings.area.regions else []
-    return load_site(settings, shapely.union_all([*map(water_around, surveys), *named]))
+    """The site that the settings name or, without an outline, the water around all the surveys.
+
+    Where the surveys cover a small part of an outline, and the settings leave the regions open, only that has regions.
+    """
+    tracks = {(each.path, len(each.value), np.nansum(each.latitude)): each for each in surveys}  # targets share them
+    chosen = [_selected(survey, selection) for survey in tracks.values()]
+    if not any(survey.wet.any() for survey in chosen):  # so that the refusal can count the reasons
+        chosen = [replace(survey, wet=np.ones_like(survey.wet)) for survey in chosen]
+    area = settings.area
+    if not area.file:
+        named = read_regions(area.regions)[1] if area.regions else []
+        return load_site(settings, shapely.union_all([water_around(chosen), *named]))
+    site = load_site(settings)
+    if not (area.cell or area.regions):
+        with suppress(InputError):  # the readings outline nothing, as from a buoy
+            part = polygonal(site.lake.intersection(site.frame.project(water_around(chosen)).buffer(0)))
+            if 0 < part.area < SMALL_PART * site.lake.area:
+                site.cell = default_cell(part)
+                site.regions = Regions.grid(part, site.cell)
+    return site
+
+
+def _selected(survey: Survey, selection: Selection) -> Survey:
+    """A copy in which only the selected rows count as taken in the water."""
+    return replace(survey, wet=~np.logical_or.reduce([~survey.wet, *selection.excluded(survey).values()]))
 
 
 def _travel(streams: list[Stream]) -> tuple[list[np.ndarray], float, float]:

@@ -13,14 +13,21 @@ import shapely
 from aas_ros.core.errors import InputError
 from aas_ros.io.surveys import Survey, read_survey
 from aas_ros.mission.records import EARLIER, Sample
-from aas_ros.mission.sensors.cleaning import faults
+from aas_ros.mission.sensors.cleaning import (
+    DUPLICATE,
+    GPS_GLITCH,
+    NO_TIME,
+    OUTSIDE,
+    OUTSIDE_BAND,
+    OUTSIDE_WINDOW,
+    faults,
+)
+from aas_ros.mission.sensors.positions import glitches
 from aas_ros.mission.sensors.recording import Recording
 from aas_ros.mission.site import Site
 from aas_ros.settings import Target
-from aas_ros.survey.coverage import glitches, local_points
+from aas_ros.survey.coverage import local_points
 
-NO_TIME, GPS_GLITCH, OUTSIDE, DUPLICATE = "no time", "GPS glitch", "outside the area", "repeats another row"
-OUTSIDE_WINDOW, OUTSIDE_BAND = "outside the time window", "outside the depth band"
 NEAR_METRES = 100.0  # readings further than this from the area are left out
 BLOCK = 10_000  # rows turned into Python numbers at a time
 

@@ -1,4 +1,6 @@
-"""Where a recorded survey went: which positions to believe, the way travelled, and the water around it."""
+"""Where a recorded survey went: the way travelled, and the water around it."""
+
+from collections.abc import Sequence
 
 import numpy as np
 import shapely
@@ -9,65 +11,61 @@ from aas_ros.core.errors import InputError
 from aas_ros.core.track import LONGEST_GAP
 from aas_ros.io.surveys import Survey
 from aas_ros.mission.geo import Frame
+from aas_ros.mission.sensors.positions import glitches, leaps
 
 MAX_SPAN = 200_000.0  # metres
 MOORED = 10.0  # metres within which a fixed sonde's GPS wanders
-JUMP_METRES, JUMP_SPEED = 30.0, 30.0  # a fix that leaves the track this far and this fast (m/s) is a glitch
+STRAY_FACTOR, STRAY_METRES = 4, 500.0  # a fix this many times further out than most, and this much more, is elsewhere
+TRACK_SECONDS = 2  # between the points of a track; at a higher rate, GPS noise would count as distance
 
 
 def local_points(frame: Frame, latitude: np.ndarray, longitude: np.ndarray) -> np.ndarray:
     """(n, 2) metres; NaN for a missing or impossible position, and for the 0° that a GPS sends without a fix."""
-    valid = (np.abs(latitude) <= 90) & (np.abs(longitude) <= 180) & ((latitude != 0) | (longitude != 0))
+    valid = _valid(latitude, longitude)
     points = np.full((len(latitude), 2), np.nan)
     points[valid] = np.column_stack(frame.to_local(latitude[valid], longitude[valid]))
     return points
-
-
-def glitches(times: np.ndarray, points: np.ndarray) -> np.ndarray:
-    """Which points, in time order, leap away from the track and straight back."""
-    found = np.zeros(len(points), bool)
-    rows = np.flatnonzero(np.isfinite(times + points.sum(axis=1)))
-    steps = np.linalg.norm(np.diff(points[rows], axis=0), axis=1)
-    leaps = steps > np.maximum(JUMP_METRES, JUMP_SPEED * np.diff(times[rows]))
-    skips = np.linalg.norm(points[rows[2:]] - points[rows[:-2]], axis=1)
-    found[rows[1:-1]] = leaps[:-1] & leaps[1:] & (skips < steps[1:] / 2)
-    return found
 
 
 def runs(times: np.ndarray, points: np.ndarray) -> list[np.ndarray]:
     """The stretches of continuous track, as (k, 2) points. Separate stations give none."""
     if len(times) < 2 or not np.median(np.diff(times)) < LONGEST_GAP:
         return []
-    keep = np.diff(times // 2, prepend=np.nan) != 0  # at a higher rate, GPS noise would count as distance
+    keep = np.diff(times // TRACK_SECONDS, prepend=np.nan) != 0
     keep[-1] = True
     times, points = times[keep], points[keep]
     steps, waits = np.linalg.norm(np.diff(points, axis=0), axis=1), np.diff(times)
-    breaks = (steps > JUMP_METRES) & ((waits > LONGEST_GAP) | (steps > JUMP_SPEED * waits))
+    breaks = leaps(steps, np.where(waits > LONGEST_GAP, 0.0, waits))
     return [run for run in np.split(points, np.flatnonzero(breaks) + 1) if len(run) > 1]
 
 
-def water_around(survey: Survey) -> BaseGeometry:
-    """A guess at the water, in longitude and latitude: the track, the gaps between its lanes and a narrow border."""
-    times, latitude, longitude = _visited(survey)
-    known = np.flatnonzero((np.abs(latitude) <= 90) & (np.abs(longitude) <= 180) & (latitude * longitude != 0))
+def water_around(surveys: Sequence[Survey]) -> BaseGeometry:
+    """A guess at the water, in longitude and latitude: the tracks, the gaps between their lanes and a narrow border."""
+    visits, path = [_visited(survey) for survey in surveys], surveys[0].path
+    latitude, longitude = (np.concatenate([visit[axis] for visit in visits]) for axis in (1, 2))
+    known = np.flatnonzero(_valid(latitude, longitude))
     if not len(known):
-        raise InputError(f"{survey.path} has no reading with a valid position")
-    middle = known[np.argsort(latitude[known], kind="stable")[len(known) // 2]]
+        raise InputError(f"{path} has no reading with a valid position")
+    middle = known[np.argpartition(latitude[known], len(known) // 2)[len(known) // 2]]
     frame = Frame(latitude[middle], longitude[middle])
-    points = local_points(frame, latitude, longitude)
-    points = points[np.isfinite(points).all(axis=1) & ~glitches(times, points)]
-    reach = np.linalg.norm(points - np.median(points, axis=0), axis=1)
-    usual = np.percentile(reach, 90, method="lower")
-    points = points[reach <= 4 * usual + 500]
-    span = float(np.ptp(points, axis=0).max())
+    tracks = [(times, local_points(frame, *degrees)) for times, *degrees in visits]
+    points = np.vstack([track[np.isfinite(track[:, 0] + track[:, 1]) & ~glitches(t, track)] for t, track in tracks])
+    reach = np.hypot(*(points - np.median(points, axis=0)).T)
+    usual = np.sort(reach)[int(0.9 * (len(reach) - 1))]
+    points = points[reach <= STRAY_FACTOR * usual + STRAY_METRES]
+    span = float(max(np.ptp(axis) for axis in points.T))
     if span < MOORED:
         raise InputError(
-            f"{survey.path} has only one position ({latitude[middle]:.5f}, {longitude[middle]:.5f}), "
+            f"{path} has only one position ({latitude[middle]:.5f}, {longitude[middle]:.5f}), "
             "and a map needs readings from many places"
         )
     if span > MAX_SPAN:
-        raise InputError(f"{survey.path} spans {span / 1000:,.0f} km; choose one lake with --area")
+        raise InputError(f"{path} spans {span / 1000:,.0f} km; choose one lake with --area")
     return frame.unproject(_closed(points, span))
+
+
+def _valid(latitude: np.ndarray, longitude: np.ndarray) -> np.ndarray:
+    return (np.abs(latitude) <= 90) & (np.abs(longitude) <= 180) & ((latitude != 0) | (longitude != 0))
 
 
 def _visited(survey: Survey) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -85,8 +83,9 @@ def _visited(survey: Survey) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
 
 def _closed(points: np.ndarray, span: float) -> BaseGeometry:
     """Grow the points until neighbouring lanes merge, then shrink the whole again."""
-    cells = points @ [1, 1j] / (span / 100)
-    points = points[np.unique(cells.round(), return_index=True)[1]]
+    cells = np.round(points / (span / 100)) @ [1000, 1]
+    entered = np.flatnonzero(np.diff(cells, prepend=np.nan))
+    points = points[entered[np.unique(cells[entered], return_index=True)[1]]]
     cloud = shapely.multipoints(points)
     size = max(cloud.convex_hull.area**0.5, span / 4)
     spacing = np.percentile(cKDTree(points).query(points, 2)[0][:, 1], 90)
