@@ -84,11 +84,11 @@ def survey_site(settings: Settings, surveys: Iterable[Survey], selection: Select
     area = settings.area
     if not area.file:
         named = read_regions(area.regions)[1] if area.regions else []
-        return load_site(settings, shapely.union_all([water_around(chosen), *named]))
+        return load_site(settings, shapely.union_all([water_around(*chosen), *named]))
     site = load_site(settings)
     if not (area.cell or area.regions):
         with suppress(InputError):  # the readings outline nothing, as from a buoy
-            part = polygonal(site.lake.intersection(site.frame.project(water_around(chosen)).buffer(0)))
+            part = polygonal(site.lake.intersection(site.frame.project(water_around(*chosen)).buffer(0)))
             if 0 < part.area < SMALL_PART * site.lake.area:
                 site.cell = default_cell(part)
                 site.regions = Regions.grid(part, site.cell)

@@ -1,7 +1,5 @@
 """Where a recorded survey went: the way travelled, and the water around it."""
 
-from collections.abc import Sequence
-
 import numpy as np
 import shapely
 from scipy.spatial import cKDTree
@@ -39,7 +37,7 @@ def runs(times: np.ndarray, points: np.ndarray) -> list[np.ndarray]:
     return [run for run in np.split(points, np.flatnonzero(breaks) + 1) if len(run) > 1]
 
 
-def water_around(surveys: Sequence[Survey]) -> BaseGeometry:
+def water_around(*surveys: Survey) -> BaseGeometry:
     """A guess at the water, in longitude and latitude: the tracks, the gaps between their lanes and a narrow border."""
     visits, path = [_visited(survey) for survey in surveys], surveys[0].path
     latitude, longitude = (np.concatenate([visit[axis] for visit in visits]) for axis in (1, 2))

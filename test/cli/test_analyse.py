@@ -7,8 +7,7 @@ import shapely
 import yaml
 
 from aas_ros.io.mission_file import read_mission
-from aas_ros.mission.records import Sample
-from aas_ros.runtime.loading import earlier_records, load_site
+from aas_ros.runtime.loading import load_site
 from aas_ros.survey.analysis import read_earlier
 from test.io.samples import FRAME, LAKE, aas, oxygen, refusal, regions, stamp, summary, survey, write
 from test.io.samples import write_geojson as geojson
@@ -105,9 +104,10 @@ def test_a_track_too_long_for_segments_is_merged_by_place(files, tmp_path):
 
 
 def test_a_probe_stuck_from_the_start_flags_nothing(tmp_path):
-    rows = (f"{stamp(t)},{a},{b},5" for t, a, b, _ in zip(*survey(), strict=True))
+    rows = (f"{stamp(t)},{a},{b},5.37" for t, a, b, _ in zip(*survey(), strict=True))
     path = write(tmp_path / "a.csv", ["time,lat,lon,oxygen", *rows])
-    assert "no usable reading: 621 stuck" in refusal("analyse", path, *QUESTION, "--out", tmp_path / "out")
+    aas("analyse", path, *QUESTION, "--out", tmp_path / "out")
+    assert {row["verdict"] for row in regions(tmp_path / "out")} == {"undecided"}
 
 
 def test_a_buoy_gives_a_line_or_no_verdict(files, tmp_path):
@@ -136,10 +136,9 @@ def test_fitted_settings_paste_into_a_mission_that_starts_from_the_survey(files,
     settings = read_mission(mission)
     (target,), site = settings.targets, load_site(settings)
     assert 20 < target.model.length_scale < 400 and target.model.noise_std < 0.1 and target.model.mean is None
-    samples = [record for record in earlier_records(settings, site) if isinstance(record, Sample)]
-    x, y = FRAME.to_local(*site.frame.to_degrees(*np.transpose([(sample.x, sample.y) for sample in samples])))
-    assert len(samples) > 100
-    np.testing.assert_allclose([sample.value for sample in samples], oxygen(x, y), atol=0.1)
+    (hint,) = site.area.hints
+    longitude, latitude, values = np.transpose(hint.rows)
+    np.testing.assert_allclose(values, oxygen(*FRAME.to_local(latitude, longitude)), atol=0.1)
     with pytest.raises(ValueError, match=r"no header.*cleaned\.csv"):
         list(read_earlier(write(tmp_path / "bare.csv", ["1,2,3", "4,5,6"]), "3", target, site))
 
