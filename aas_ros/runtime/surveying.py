@@ -122,6 +122,6 @@ def _warnings(streams: list[Stream]) -> list[str]:
         if deep - shallow > DEPTH_SPREAD:
             notes.append(
                 f"The depth varies from {shallow:.1f} to {deep:.1f} m. If that is the sonde's depth, "
-                "the verdicts mix layers of water: choose one with a depth band."
+                "the verdicts mix layers of water: choose one with --depth-band."
             )
     return notes

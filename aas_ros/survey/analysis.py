@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import shapely
@@ -158,10 +158,3 @@ def _nothing_left(stream: Stream, site: Site) -> str:
     elif abs(abs(latitude) - abs(site.frame.latitude)) + abs(abs(longitude) - abs(site.frame.longitude)) < 1e-1:
         hint = "; check the signs, and that this is the right lake"
     return f"{survey.path} lies around {latitude:.4f}, {longitude:.4f}, outside the area around {area}{hint}"
-
-
-def analyse(survey: Survey, settings: Any, site: Site) -> tuple:  # until cli/survey.py calls judge_surveys
-    from importlib import import_module
-
-    judged = import_module("aas_ros.runtime.surveying").judge_surveys(settings, {settings.targets[0].name: [survey]})
-    return judged.outcome, judged.estimator

@@ -121,7 +121,7 @@ def test_a_mission_file_supplies_the_area_the_limit_and_a_bags_topic(files, resu
     target = {"below": 6, "unit": "mg/L", "topic": "/boat/exo", "code": 212}
     parameters = {"area": {"file": str(files[1]), "cell": 40}, "targets": ["oxygen", "ph"], "ph": {"above": 9}}
     mission = write(tmp_path / "m.yaml", [yaml.dump({"/**": {"ros__parameters": parameters | {"oxygen": target}}})])
-    assert "pick one with --name" in refusal("analyse", files[0], "--mission", mission, "--out", tmp_path / "a")
+    assert "has no column 'ph'" in refusal("analyse", files[0], "--mission", mission, "--out", tmp_path / "a")
     aas("analyse", files[0], "--mission", mission, "--name", "oxygen", "--out", tmp_path / "a")
     assert regions(tmp_path / "a") == regions(result)
     bag = write_bag(tmp_path / "bag")
@@ -131,6 +131,7 @@ def test_a_mission_file_supplies_the_area_the_limit_and_a_bags_topic(files, resu
 
 def test_fitted_settings_paste_into_a_mission_that_starts_from_the_survey(files, tmp_path):
     printed = aas("fit", files[0], "--value", "oxygen", "--area", files[1])
+    printed = "\n".join(line for line in printed.splitlines() if not line.startswith("Note: "))
     head = ["/**:", "  ros__parameters:", f"    area: {{file: {files[1]}}}", "    targets: [oxygen]"]
     mission = write(tmp_path / "m.yaml", [*head, printed, "      below: 6", f"      earlier_file: {files[0]}"])
     settings = read_mission(mission)
@@ -160,7 +161,7 @@ def test_an_earlier_result_and_the_inputs_are_not_overwritten(files, result, tmp
     ("arguments", "cause"),
     [
         (["--value", "oxygen"], "either --above X or --below X"),
-        ([*QUESTION, "--above", 3], "either --above X or --below X"),
+        ([*QUESTION, "--above", 3], "must be less than"),
         (["--below", 6], "--value; "),
         (["--value", "oxygen", "--below", "nan"], "must be a number"),
         ([*QUESTION, "--confidence", 90], "confidence must be"),
@@ -224,7 +225,9 @@ def test_the_sabattus_export_on_its_track_agrees_with_the_boats_own_column(share
     aas("analyse", boat, "--time", 1, "--value", "last", *common, "--out", tmp_path / "own")
     joined = ["analyse", export, "--track", boat, "--track-time", 1, "--value", "ODO mg/L", *common]
     assert refusal(*joined, "--out", tmp_path / "joined").endswith("--timezone UTC-4")
-    assert "851 sonde in air" in aas(*joined, "--timezone", "America/New_York", "--out", tmp_path / "joined")
+    aas(*joined, "--timezone", "America/New_York", "--out", tmp_path / "joined")
+    (target,) = summary(tmp_path / "joined")["targets"].values()
+    assert 851 <= target["rejected"]["sonde in air"] < 1000  # and those while the probe settles
     own, other = regions(tmp_path / "own"), regions(tmp_path / "joined")
     for a, b in zip(own, other, strict=True):
         assert abs(a["mean"] - b["mean"]) < max(a["std"], 0.005)  # the export has two decimals

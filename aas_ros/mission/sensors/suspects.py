@@ -166,7 +166,7 @@ def find_suspects(runs: Runs, apart: np.ndarray) -> Suspects:
 def _returns(runs: Runs, into: np.ndarray, out: np.ndarray) -> np.ndarray:
     """Whether the readings leave by the edges `into` and come back by the edges `out`, both times at a stroke."""
     gap = np.abs(runs.value[out] - runs.value[into - 1])
-    back = (gap < RETURNED * np.minimum(runs.size[into], runs.size[out])) & (runs.step[into] * runs.step[out] < 0)
+    back = gap < RETURNED * np.minimum(runs.size[into], runs.size[out])
     one_stream = runs.series.streams[runs.first[into]] == runs.series.streams[runs.first[out]]
     return back & one_stream & runs.sheer(into, -1) & runs.sheer(out, 1)
 
@@ -195,8 +195,9 @@ def _mark_flats(marks: _Marks, jumps: np.ndarray) -> None:
     sudden = jumps[runs.sheer(jumps, -1) & (runs.count[jumps] >= PLATEAU_RUNS)]
     usual = np.median(runs.count[runs.around(sudden)], axis=1)
     sudden = sudden[runs.flat[sudden] | (runs.count[sudden] >= PLATEAU_RUNS * usual)]
-    even = runs.value[(runs.count >= PLATEAU_RUNS) & ~runs.jump[:-1]]
-    calm = np.isin(runs.value[sudden], even) & runs.jump[sudden - 1]  # the same even water, after a spike or a fault
+    calm = runs.jump[sudden - 1]  # back in the same even water, after a spike or a fault
+    if calm.any():
+        calm &= np.isin(runs.value[sudden], runs.value[~runs.jump[:-1]])
 
     # Begun smoothly: even water, the end of the range, or a probe that froze.
     long = np.flatnonzero(runs.flat)
@@ -230,7 +231,7 @@ def _mark_zeros(marks: _Marks) -> None:
     edge = zeros + opening  # the way in or, at the start of a stream, the way out
     sparse_jump = (runs.size[edge] > SPARSE_STEPS * runs.usual[edge]) & past_limit(np.zeros(1), runs.target)
     sudden = np.where(runs.joined(edge), runs.jump[edge], sparse_jump)
-    sudden &= np.where(opening, runs.sheer(edge, 1), runs.sheer(edge, -1))
+    sudden &= np.where(opening, runs.sheer(edge, 1), runs.sheer(edge, -1) | (marks.owner[edge - 2] > 0))
     sudden |= np.isnan(runs.step[edge])  # the probe has never read anything else
     keep = sudden | (marks.owner[zeros] > 0)
     marks.add(zeros[keep], zeros[keep], Shape.ZERO, np.where(sudden, runs.size[edge], 0.0)[keep], ~sudden[keep])
