@@ -2,7 +2,8 @@
 
 import logging
 import re
-from zoneinfo import available_timezones
+from datetime import timedelta, timezone, tzinfo
+from zoneinfo import ZoneInfo, available_timezones
 
 import numpy as np
 import pandas as pd
@@ -58,6 +59,16 @@ def read_clock(table: Table, columns: ClockColumns, order: str | None, zone: str
     return to_utc(seconds, offsets, stated[1] if stated else zone)
 
 
+def parse_zone(text: str) -> tzinfo:
+    """A zone from its name (America/New_York) or its offset (UTC-4, +05:30)."""
+    if np.isfinite(offset := times.offset_seconds(text.strip())):
+        return timezone(timedelta(seconds=offset))
+    for name in available_timezones():
+        if "/" in name and name.casefold() == text.strip().casefold():  # not EST, which people also say in summer
+            return ZoneInfo(name)
+    raise InputError(f"{text!r} is not a time zone; give a name such as America/New_York or an offset such as UTC-4")
+
+
 def to_utc(wall: np.ndarray, offsets: np.ndarray, zone: str | None) -> Timestamps:
     """Times from (n,) wall-clock seconds in the file's order. `zone` applies where their `offsets` are NaN."""
     possible = np.abs(wall) < 9e9
@@ -68,7 +79,7 @@ def to_utc(wall: np.ndarray, offsets: np.ndarray, zone: str | None) -> Timestamp
     rows = np.flatnonzero(np.isnan(offsets) & np.isfinite(seconds))
     wall = seconds[rows := rows[::-1] if np.sign(np.diff(seconds[rows])).sum() < 0 else rows]  # oldest first
     if zone:
-        seconds[rows] -= _offsets(wall, zone.strip())
+        seconds[rows] -= _offsets(wall, zone)
     else:  # a clock that steps back by an hour, on the hour and in the small hours, has left summer time
         put_back = (np.abs(np.diff(wall) + HOUR - 30) <= 30) & (wall[1:] % HOUR < 60) & (wall[1:] % DAY < 4 * HOUR)
         seconds[rows[1:]] += HOUR * np.cumsum(put_back & (wall[1:] > DAY))
@@ -77,16 +88,10 @@ def to_utc(wall: np.ndarray, offsets: np.ndarray, zone: str | None) -> Timestamp
 
 def _offsets(wall: np.ndarray, zone: str) -> np.ndarray:
     """The offset from UTC at each time. In the hour that autumn repeats, the order of the rows tells which it is."""
-    if np.isfinite(offset := times.offset_seconds(zone)):
-        return np.full(len(wall), offset)
-    if not (
-        names := [name for name in available_timezones() if "/" in name and name.lower() == zone.lower()]
-    ):  # no EST
-        raise InputError(
-            f"{zone!r} is not a time zone; give a name such as America/New_York or an offset such as UTC-4"
-        )
+    if isinstance(known := parse_zone(zone), timezone):
+        return np.full(len(wall), known.utcoffset(None).total_seconds())
     shown = pd.to_datetime(wall.astype(np.int64), unit="s")
-    passes = [shown.tz_localize(names[0], np.full(len(wall), dst), pd.Timedelta(hours=1)) for dst in (True, False)]
+    passes = [shown.tz_localize(str(known), np.full(len(wall), dst), pd.Timedelta(hours=1)) for dst in (True, False)]
     winter, summer = np.sort([(shown - each.tz_convert(None)).total_seconds() for each in passes], axis=0)
     twice = np.flatnonzero(summer > winter)
     if ((steps := np.diff(wall[twice], prepend=wall[twice[:1]])) < -60).any():

@@ -57,7 +57,7 @@ def read_positions(table: Table, columns: tuple[int, int], crs: str | None) -> t
             "name its coordinate system, as in --crs EPSG:32616"
         )
     longitude = longitude / scale
-    return latitude / scale, np.where(np.abs(np.abs(longitude) - 185) < 5, (longitude + 180) % 360 - 180, longitude)
+    return latitude / scale, longitude - 360 * np.sign(longitude) * (np.abs(np.abs(longitude) - 185) < 5)  # past 180
 
 
 def _degrees(table: Table, column: int, positive: str, negative: str) -> np.ndarray:

@@ -28,7 +28,7 @@ class Table:
     def __init__(self, path: Path, text: bytes, layout: Layout) -> None:
         self.path, self.names, self.has_header = path, layout.names, bool(layout.header)
         self.preamble = "".join(layout.above)
-        self._layout, self._text = layout, _aligned(text[len(self.preamble.encode()) :], layout)
+        self._layout, self._text = layout, _aligned(memoryview(text)[len(self.preamble.encode()) :], layout)
         self._marks = decimal_marks(cell for row in layout.sample[:50] for cell in row)
         self._cells: dict[int, np.ndarray] = {}
         if self._text.count(b"\n") > MAX_ROWS + 1 or len(self.names) > MAX_COLUMNS:
@@ -139,18 +139,19 @@ def split_unit(name: str) -> tuple[str, str]:
     return (name[: match.start()].rstrip(","), match[1] or match[2] or "") if match and match.start() else (name, "")
 
 
-def _aligned(text: bytes, layout: Layout) -> bytes:
+def _aligned(body: memoryview, layout: Layout) -> bytes:
     """Rows of data under a header of column numbers, with a spare column that catches rows which are too long.
 
     Comments become blank lines. So do the headers of exports joined end to end, whose columns may be in another order.
     """
     header, separator, headings = layout.header, layout.separator, set(filter(None, layout.header))
+    text = b"".join([separator.join(map(str, range(len(layout.names) + 1))).encode(), b"\n", body])
     last, widths = text.rfind(b"\n") + 1, [len(row) for row in layout.sample[:-1] if row]
     if text.count(separator.encode(), last) + 1 < min(widths, default=0):  # a power cut can leave 10.5 as 1
         text = text[:last]
-    text = re.sub(rb"\n#(?![A-Z/0]+[!?]|N/A)[^\n]*", b"\n", b"\n" + text)
+    text = re.sub(rb"\n#(?![A-Z/0]+[!?]|N/A)[^\n]*", b"\n", text)
     first, *blocks = re.split(rf'\n(?=[ "\t,;|]*(?:{"|".join(map(re.escape, headings)) or "#"}))'.encode(), text)
-    pieces, order = [separator.join(map(str, range(len(layout.names) + 1))).encode() + first], header
+    pieces, order = [first], header
     for line, end, rest in (block.partition(b"\n") for block in blocks):
         if 2 * len(headings.intersection(row := next(split_lines([line.decode()], separator)))) > len(headings):
             line, order = b"", row

@@ -33,8 +33,8 @@ def parse_stamps(cells: np.ndarray, order: str | None) -> np.ndarray:
     """(2, n): wall-clock seconds, and the offset from UTC where a cell states one. NaN where there is none."""
     clock, days = np.full((2, len(cells)), np.nan), np.full(len(cells), None)
     if iso := _ISO.fullmatch(str(cells[0]) if len(cells) else ""):  # pandas reads these ten times as fast
-        clock[0] = _seconds(cells, f"%Y-%m-%d{iso[1]}%H:%M:%S{'.%f' if iso[2] else ''}{iso[3] or ''}")
-        clock[1] = offset_seconds(iso[3] or "")
+        clock[0] = _seconds(cells, f"%Y-%m-%d{iso[1]}%H:%M:%S{'.%f' if iso[2] else ''}{'%z' if iso[3] else ''}")
+        clock[1] = 0 if iso[3] else np.nan
     rows = np.flatnonzero(np.isnan(clock[0]) & pd.notna(cells))
     for row, cell in ((row, str(cells[row]).strip()[:60]) for row in rows):
         if NO_HOURS.fullmatch(cell):
@@ -62,6 +62,7 @@ def parse_days(cells: np.ndarray, order: str | None) -> np.ndarray:
     return np.append(readings[counts.argmax()], np.nan)[codes]
 
 
+@np.errstate(invalid="ignore")
 def parse_counts(numbers: np.ndarray, name: str, beside_date: bool) -> np.ndarray:
     """Like `parse_stamps`, for a column of numbers. Its heading, or else their size, tells what they count."""
     known = numbers[np.isfinite(numbers)]
