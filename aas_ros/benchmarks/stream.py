@@ -11,8 +11,9 @@ def run(options: Options) -> list[Figure]:
     require_ros()
     from aas_ros.ros.sim.stream import stream
 
+    seconds = 1 if options.quick else 60 * (options.runs or 10)
     with TemporaryDirectory(dir=options.out) as folder:
-        result = stream(Path(folder).absolute(), 60 * (options.runs or 10), position_rate=50, sensor_rate=100)
+        result = stream(Path(folder).absolute(), seconds, position_rate=50, sensor_rate=100)
     return [
         Figure("readings sent", result.sent),
         Figure("readings dropped", result.sent - result.logged),

@@ -5,6 +5,7 @@ refuses `[0, 0.5]` and forgets which folder a relative path was written in.
 """
 
 import argparse
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -26,17 +27,19 @@ class Arguments:
     final_report: bool
     parent: int | None
     ros: list[str]  # what is left for rcl, such as remappings
+    reread: Callable[[], Settings]  # the settings as the files have them now, under the same overrides
 
 
 def read_arguments(program: str, argv: list[str]) -> Arguments:
-    parser = _parser(program)
-    given, rest = parser.parse_known_args(argv)
+    """What `argv`, the words after the program's name, asks for. Raises `InputError` for bad settings."""
+    given, rest = _parser(program).parse_known_args(argv)
     if rest and rest[0] != "--ros-args":
         raise InputError(f"unknown argument {rest[0]}: a mission file follows --ros-args --params-file")
     settings, use_sim_time = _settings(given.params_file, given.param)
     if given.boats is not None:
         settings = with_boats(settings, given.boats)
-    return Arguments(settings, use_sim_time, given.simulated, given.boat, given.final_report, given.parent, rest)
+    options = (given.simulated, given.boat, given.final_report, given.parent)
+    return Arguments(settings, use_sim_time, *options, rest, lambda: read_arguments(program, argv).settings)
 
 
 def _parser(program: str) -> argparse.ArgumentParser:

@@ -7,7 +7,7 @@ They move in lockstep on a clock of their own, so a slow computer slows the simu
 """
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Protocol
 
 from rclpy.node import Node
@@ -88,7 +88,7 @@ class Guard:
                     return f"{_name(listener)} listens for goals on {topic} and may drive a real boat"
         return ""
 
-    def _others(self, endpoints: list[Endpoint], boat: BoatSettings | None) -> list[Endpoint]:
+    def _others(self, endpoints: Sequence[Endpoint], boat: BoatSettings | None) -> list[Endpoint]:
         """All but one endpoint of the simulated boat."""
         name = boat and (self._node.get_namespace(), boat_node_name(boat))
         ours = next((each for each in endpoints if (each.node_namespace, each.node_name) == name), None)
