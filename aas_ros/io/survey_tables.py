@@ -36,14 +36,14 @@ def surveys_in(table: Table, values: Sequence[str | int], options: ReadOptions) 
         depth = None
     table.load([*columns, immersion, depth, *times, *place])
 
+    clock = _clock(table, times, options.date_order, options.timezone)
     readings = [table.numbers(column) for column in columns]
     nowhere = np.full(len(readings[0]), np.nan)
     latitude, longitude = read_positions(table, place, options.crs) if place else (nowhere, nowhere)
-    clock = _clock(table, times, options.date_order, options.timezone)
-    rows = np.column_stack([clock.seconds if clock else nowhere, latitude, longitude, *readings])
-    filled = np.isfinite(rows).any(axis=1)
-    repeated = _repeated(rows) & filled
-    keep = filled & ~repeated
+    content = [clock.seconds if clock else nowhere, latitude, longitude, *readings]
+    filled = np.any([np.isfinite(each) for each in content], axis=0)
+    repeated = _repeated(content) & filled
+    keep = slice(None) if filled.all() and not repeated.any() else filled & ~repeated  # a slice makes no copies
     if clock:
         clock = Timestamps(_spread(clock.seconds[keep]) + options.clock_offset, clock.zoned)
     levels, heading = _measured(table, immersion, options.immersion, nowhere)[keep], table.names[immersion or 0]
@@ -124,20 +124,22 @@ def _clock(table: Table, columns: ClockColumns, order: str | None, zone: str | N
     if columns[0] is None:
         return None
     clock = read_clock(table, columns, order, zone)
+    table.unload(columns)  # as text, times take ten times the memory of numbers
     known = clock.seconds[np.isfinite(clock.seconds)]
     if not len(known) and any(table.sample(columns[0])):
         raise InputError(f"{table.path}: the column {table.names[columns[0]]!r} holds no times that can be read")
     return clock if (np.diff(known) % 86_400).any() else None  # else one stamp, or only dates
 
 
-def _repeated(rows: np.ndarray) -> np.ndarray:
-    """Which of (n, 3 + k) rows of time, latitude, longitude and readings are copies of earlier ones.
+def _repeated(content: list[np.ndarray]) -> np.ndarray:
+    """Which rows are copies of earlier ones, given (n,) times, latitudes, longitudes and each kind of reading.
 
     Under a coarse clock or none, a boat at rest gives equal rows too. These are copies only in a separate run of rows.
     """
-    times = rows[np.isfinite(rows[:, 0]), 0]
+    times = content[0][np.isfinite(content[0])]
     if len(times) and (np.diff(times) > 0).all():
-        return np.zeros(len(rows), bool)
+        return np.zeros(len(content[0]), bool)
+    rows = np.column_stack(content)
     keys = pd.util.hash_pandas_object(pd.DataFrame(rows), index=False)
     _, first, which = np.unique(keys, return_index=True, return_inverse=True)
     if len(np.unique(times)) > 0.9 * len(first) and np.median(np.diff(np.unique(times))) < 60:

@@ -8,8 +8,10 @@ import numpy as np
 
 from aas_ros.core.errors import InputError
 from aas_ros.io.text import parse_xml, read_bytes, reading_as
+from aas_ros.mission.sensors.positions import glitches, place
 
 MAX_GAP = 30.0  # seconds between two fixes, beyond which the boat's place in between is unknown
+_METRES_PER_DEGREE = 111_000
 _SHIFTS = np.arange(-26, 26.5, 0.5) * 3600  # what a wrong time zone can do
 
 
@@ -27,20 +29,21 @@ class GpsTrack(NamedTuple):
     columns: str = ""  # which of a table's columns were taken as what
 
     def fixes(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Times, latitudes and longitudes of the valid fixes, in order."""
+        """Times, latitudes and longitudes of the valid fixes, in order and without glitches."""
         valid = np.isfinite(self.clock.seconds) & (np.abs(self.latitude) <= 90) & (np.abs(self.longitude) <= 180)
         valid &= (self.latitude != 0) | (self.longitude != 0)
         times, first = np.unique(self.clock.seconds[valid], return_index=True)
-        return times, self.latitude[valid][first], self.longitude[valid][first]
+        latitude, longitude = self.latitude[valid][first], self.longitude[valid][first]
+        east = np.unwrap(longitude, period=360) * np.cos(np.radians(latitude[:1]))
+        keep = ~glitches(times, _METRES_PER_DEGREE * np.column_stack([east, latitude]))
+        return times[keep], latitude[keep], longitude[keep]
 
     def at(self, times: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Latitude and longitude at each time; NaN before the track, after it and in its gaps."""
+        """Latitude and longitude at each of (n,) times; NaN before the track, after it and in its gaps."""
         known, latitude, longitude = self.fixes()
-        if not len(known):
-            return np.full(len(times), np.nan), np.full(len(times), np.nan)
-        blank = np.where(_covered(known, times), 0, np.nan)
-        east = np.interp(times, known, np.unwrap(longitude, period=360))
-        return np.interp(times, known, latitude) + blank, (east + 180) % 360 - 180 + blank
+        points = np.column_stack([latitude, np.unwrap(longitude, period=360)])
+        north, east = place(times, known, points, _longest_gap(known)).T
+        return north, (east + 180) % 360 - 180
 
 
 def read_gpx(path: str | Path, zone: str | None) -> GpsTrack:
@@ -65,7 +68,8 @@ def check_clocks(readings: Timestamps, track: GpsTrack, name: str | Path) -> str
     times = times[:: 1 + len(times) // 2000]
     centred = np.median(fixes) - np.median(times)
     shifts = np.array(sorted(_SHIFTS, key=lambda shift: abs(shift - centred) + 1800 * bool(shift % 3600)))
-    shares = np.array([_covered(fixes, times + shift).mean() for shift in shifts])
+    gap = _longest_gap(fixes)
+    shares = np.array([np.isfinite(place(times + shift, fixes, fixes[:, None], gap)).mean() for shift in shifts])
     present, likely = shares[shifts == 0][0], shifts[np.argmax(shares > 0.98 * shares.max())]
     spans = f"the readings ({_span(times)}) and the track ({_span(fixes)})"
     if not shares.any():
@@ -85,11 +89,9 @@ def check_clocks(readings: Timestamps, track: GpsTrack, name: str | Path) -> str
     return None
 
 
-def _covered(fixes: np.ndarray, times: np.ndarray) -> np.ndarray:
-    longest = max(MAX_GAP, 2 * np.median(np.diff(fixes))) if len(fixes) > 10 else MAX_GAP  # some units log each minute
-    before = fixes[np.maximum(np.searchsorted(fixes, times, "right") - 1, 0)]
-    after = fixes[np.minimum(np.searchsorted(fixes, times), len(fixes) - 1)]
-    return (before <= times) & (times <= after) & (after - before <= min(longest, 4 * MAX_GAP))
+def _longest_gap(fixes: np.ndarray) -> float:
+    """Seconds. Some units log only each minute."""
+    return float(np.clip(2 * np.median(np.diff(fixes)), MAX_GAP, 4 * MAX_GAP)) if len(fixes) > 10 else MAX_GAP
 
 
 def _advice(shift: float, readings: Timestamps, track: Timestamps) -> str:

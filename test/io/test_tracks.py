@@ -176,3 +176,10 @@ def test_a_humble_bag_takes_its_custom_type_from_a_msg_file(tmp_path):
     write(folder / "Codes.msg", ["uint16[] parameters"])
     survey = read_bag(file.parent, "exo:data:212", ReadOptions(message_types=(folder.parent,)), "codes.parameters")
     np.testing.assert_array_equal(survey.value, np.arange(60) + 0.5)
+
+
+def test_a_wild_fix_does_not_drag_the_readings_beside_it(tmp_path):
+    rows = (f"{stamp(t)},{latitude(t) + (t == 50)},-89.5" for t in range(0, 101, 5))
+    options = ReadOptions(track=write(tmp_path / "gps.csv", ["time,lat,lon", *rows]), timezone="UTC")
+    survey = read_survey(sonde(tmp_path / "a.csv", range(100), 0), "oxygen", options)
+    np.testing.assert_allclose(survey.latitude, latitude(survey.value), rtol=1e-12)

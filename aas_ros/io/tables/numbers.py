@@ -34,7 +34,7 @@ def parse_each(cells: np.ndarray, parser: Callable[[str], float]) -> np.ndarray:
     """(n,) finite floats or NaN, from cells that are numbers already or are text for `parser`."""
     known = {cell: parser(cell) for cell in dict.fromkeys(cells if cells.dtype == object else ()) if type(cell) is str}
     numbers = np.array([known.get(cell, cell) for cell in cells] if known else cells, float)
-    return np.where(np.isfinite(numbers), numbers, np.nan)
+    return np.nan_to_num(numbers, copy=False, nan=np.nan, posinf=np.nan, neginf=np.nan)
 
 
 def parse_angle(cell: str) -> float:

@@ -109,6 +109,10 @@ class Table:
             raise self._refusal(row, f" has over {width} cells; a decimal comma needs quotes or another separator")
         self._cells |= {column: cells[str(column)].to_numpy() for column in new}
 
+    def unload(self, columns: Iterable[int | None]) -> None:
+        """Free the memory that parsed columns take."""
+        self._cells = {column: cells for column, cells in self._cells.items() if column not in columns}
+
     def _refusal(self, row: int, problem: str) -> InputError:
         return InputError(f"{self.path}, line {len(self._layout.above) + 1 + row}{problem}")
 

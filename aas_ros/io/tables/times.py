@@ -2,6 +2,7 @@
 
 import logging
 import re
+import sys
 from functools import lru_cache
 
 import numpy as np
@@ -40,7 +41,8 @@ def parse_stamps(cells: np.ndarray, order: str | None) -> np.ndarray:
         if NO_HOURS.fullmatch(cell):
             raise BadCell(cell, "has lost its hours; format the column as hh:mm:ss and save it again")
         match = STAMP.fullmatch(cell)
-        days[row], hours, minutes, seconds, half, zone = match.groups("") if match else (cell, "0", "0", "", "", "")
+        day, hours, minutes, seconds, half, zone = match.groups("") if match else (cell, "0", "0", "", "", "")
+        days[row] = sys.intern(day)  # one copy of each date
         hour = int(hours) % 12 + 12 * (half in "Pp") if half else int(hours)
         clock[:, row] = HOUR * hour + 60 * int(minutes) + float(seconds.replace(",", ".") or 0), offset_seconds(zone)
     of_day = days == ""
