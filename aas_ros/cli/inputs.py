@@ -2,10 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import fields, replace
-from datetime import timedelta, timezone, tzinfo
+from datetime import timezone
 from pathlib import Path
 from typing import Any
-from zoneinfo import ZoneInfo, available_timezones
 
 import numpy as np
 
@@ -13,8 +12,8 @@ from aas_ros.cli.quantities import Quantity
 from aas_ros.core.errors import InputError
 from aas_ros.io.bags import is_bag, read_channels
 from aas_ros.io.surveys import ReadOptions, Survey, read_surveys
+from aas_ros.io.tables.clocks import parse_zone
 from aas_ros.io.tables.table import read_table
-from aas_ros.io.tables.times import offset_seconds
 from aas_ros.report.findings import Source
 from aas_ros.settings import Settings, Target
 
@@ -59,23 +58,12 @@ def named_targets(targets: Sequence[Target], quantities: list[Quantity], surveys
 
 def source_of(paths: Sequence[Path], surveys: list[Survey], zone: str | None) -> Source:
     """The files' names, which columns were taken as what, and the zone in which to show their times."""
-    several = len(paths) > 1
-    columns = [f"{survey.path.name}: " * several + survey.columns for survey in surveys if survey.columns]
+    columns = [survey.columns for survey in surveys if survey.columns]
     zoned = all(survey.clock is None or survey.clock.zoned for survey in surveys)
     shown = parse_zone(zone) if zone else timezone.utc
     return Source(
         tuple(path.absolute().name for path in paths), tuple(dict.fromkeys(columns)), shown if zoned else None
     )
-
-
-def parse_zone(text: str) -> tzinfo:
-    """From a name or an offset."""
-    if np.isfinite(offset := offset_seconds(text)):
-        return timezone(timedelta(seconds=offset))
-    for name in available_timezones():
-        if "/" in name and name.lower() == text.lower():
-            return ZoneInfo(name)
-    raise InputError(f"{text!r} is not a time zone; give a name such as America/New_York or an offset such as UTC-4")
 
 
 def _named(target: Target, quantity: Quantity, surveys: list[Survey]) -> Target:
@@ -87,7 +75,8 @@ def _named(target: Target, quantity: Quantity, surveys: list[Survey]) -> Target:
             "if they mean the same, say which with --unit"
         )
     name = quantity.name or (target.name if quantity.known else surveys[0].name)
-    target = replace(target, name=name, unit=target.unit or next((survey.unit for survey in units.values()), ""))
+    unit = target.unit or next((survey.unit for survey in units.values()), "")
+    target = replace(target, name=name, unit=unit, column=surveys[0].name)  # the heading tells which quantity it is
     return target if quantity.has_limit else replace(target, above=float(np.nanmedian(surveys[0].value)))
 
 

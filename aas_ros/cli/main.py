@@ -12,7 +12,7 @@ from aas_ros.cli.quantities import ARGUMENTS
 from aas_ros.core.errors import InputError
 from aas_ros.core.libraries import require_libraries
 
-COMMANDS = ("simulate", "demo", "analyse", "plan", "report", "fit", "check", "benchmark")
+COMMANDS = ("simulate", "demo", "analyse", "compare", "plan", "report", "fit", "check", "benchmark")
 BLAS_THREADS = ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
 
 

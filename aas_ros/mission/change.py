@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from aas_ros.core.search import AreaSearch
-from aas_ros.mission.outcome import INTERVAL, Limits
+from aas_ros.mission.outcome import INTERVAL, excess
 
 DRAWS = 2_000  # a probability of 0.95 is then good to 0.005
 
@@ -30,14 +30,14 @@ def change_between(before: AreaSearch, after: AreaSearch) -> Change:
 
     Worse means further past the limit, or nearer to it. Across a range a mean can change and be neither.
     """
-    limits, needed = Limits(after.above, after.below), needed_probability(after.confidence)
+    limits, needed = after.limits, needed_probability(after.confidence)
     first, second = before.region_draws(DRAWS, 1), after.region_draws(DRAWS, 2)
     known = np.isfinite(second - first).all(axis=0) & (not before.in_pilot and not after.in_pilot)
     first, second = np.where(known, first, 0.0), np.where(known, second, 0.0)
 
     low, high = np.quantile(second - first, [(1 - INTERVAL) / 2, (1 + INTERVAL) / 2], axis=0)
     probability = np.maximum((second > first).mean(axis=0), (second < first).mean(axis=0))
-    worse = (limits.excess(second) > limits.excess(first)).mean(axis=0)
+    worse = (excess(limits, second) > excess(limits, first)).mean(axis=0)
     trends = np.select(
         [~known, probability <= needed, worse > needed, 1 - worse > needed],
         ["unknown", "no clear change", "worse", "better"],

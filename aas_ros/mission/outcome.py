@@ -14,6 +14,7 @@ from aas_ros.mission.records import Mark, Tally
 
 if TYPE_CHECKING:
     from aas_ros.core.inference.model import Model
+    from aas_ros.core.inference.rules import Limits
     from aas_ros.core.regions import Regions
 
 INTERVAL = 0.9  # the probability that a stated interval holds the truth
@@ -21,21 +22,14 @@ FIELD_POINTS = 2_500  # over the water, at which the field is estimated
 MOST_ACROSS = 400  # points on one side of a surface
 
 
-class Limits(NamedTuple):
-    """Water is past the limit if it is above `above` or below `below`. One of them may be None."""
+def sides(limits: Limits) -> dict[str, float]:
+    """The limits that are set, by side, the lower first."""
+    return {side: limit for side in ("below", "above") if (limit := getattr(limits, side)) is not None}
 
-    above: float | None
-    below: float | None
 
-    @property
-    def given(self) -> dict[str, float]:
-        """Those that are set, by side, the lower first."""
-        return {side: float(limit) for side in ("below", "above") if (limit := getattr(self, side)) is not None}
-
-    def excess(self, values: np.ndarray) -> np.ndarray:
-        """How far each value is past the nearer limit; negative where it complies."""
-        distances = [values - limit if side == "above" else limit - values for side, limit in self.given.items()]
-        return np.max(distances, axis=0)
+def excess(limits: Limits, values: np.ndarray) -> np.ndarray:
+    """How far each value is past the nearer limit; negative where it complies."""
+    return np.maximum(values - limits.high, limits.low - values)
 
 
 class Extent(NamedTuple):
@@ -156,7 +150,7 @@ class TargetOutcome:
 
     def past_limit(self, values: np.ndarray) -> np.ndarray:
         """Whether each of the values is past the limit."""
-        return self.estimate.limits.excess(values) > 0
+        return self.estimate.limits.past(values)
 
     @property
     def score(self) -> Score | None:

@@ -10,7 +10,7 @@ from aas_ros.core.search import AreaSearch
 from aas_ros.mission.estimator import Estimator, TargetEstimator
 from aas_ros.mission.extent import lake_extent, region_extents
 from aas_ros.mission.history import History
-from aas_ros.mission.outcome import INTERVAL, Estimate, Limits, Outcome, Progress, Surface, TargetOutcome
+from aas_ros.mission.outcome import INTERVAL, Estimate, Outcome, Progress, Surface, TargetOutcome
 from aas_ros.mission.site import Site
 
 
@@ -44,10 +44,9 @@ def estimate_of(search: AreaSearch, lake: BaseGeometry | None, named: bool = Fal
     With a `lake` it has the costly parts too: the surface, and the area past the limit in the lake and, if the regions
     are `named`, in each of them.
     """
-    ready = hasattr(search, "draws")
     low, high = search.interval(INTERVAL)
     return Estimate(
-        Limits(search.above, search.below) if ready else Limits(*((search.limit, None)[:: search.sign])),
+        search.limits,
         search.confidence,
         search.verdicts,
         search.probability,
@@ -61,8 +60,8 @@ def estimate_of(search: AreaSearch, lake: BaseGeometry | None, named: bool = Fal
         search.moment,
         search.fitted,
         surface=_surface(search, lake) if lake and search.count and search.fitted else None,
-        extent=lake_extent(search, lake) if lake and ready else None,
-        extents=region_extents(search) if lake and named and ready else (),
+        extent=lake_extent(search, lake) if lake else None,
+        extents=region_extents(search) if lake and named else (),
     )
 
 
@@ -89,6 +88,7 @@ def _target_outcome(history: History, estimator: TargetEstimator, estimate: Esti
         {why: rows for why, rows in rejected.items() if len(rows)},
         progress,
         tallies=tallies,
+        warnings=list(screening.warnings),
     )
 
 
@@ -96,5 +96,6 @@ def _surface(search: AreaSearch, lake: BaseGeometry) -> Surface:
     x, y, mean, std = surface = Surface.blank(lake)
     near = lake.simplify(surface.step / 4).buffer(1.7 * surface.step, quad_segs=2)  # so that contours reach the shore
     wet = shapely.contains_xy(near, x, y)
+    wet[wet] = search.near(np.column_stack([x[wet], y[wet]]))
     mean[wet], std[wet] = search.predict(np.column_stack([x[wet], y[wet]]))
     return surface

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from aas_ros.mission.outcome import Progress
+from aas_ros.mission.outcome import Progress, sides
 from aas_ros.report.drawing import dots, path, round_step
 from aas_ros.report.findings import Findings
 
@@ -87,7 +87,7 @@ def time_series(survey: Findings) -> Series | None:
     middle = (times.min() + times.max()) / 2
     shown = {why: rows[np.abs(rows[:, 0] - middle) <= 1.5 * span] for why, rows in target.rejected_readings.items()}
     axis = _TimeAxis(np.concatenate([times, *(rows[:, 0] for rows in shown.values())]))
-    limits = list(target.estimate.limits.given.values())
+    limits = list(sides(target.estimate.limits).values())
     low, high = _value_range(values, limits)
 
     def points(when: np.ndarray, what: np.ndarray) -> np.ndarray:

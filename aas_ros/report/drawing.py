@@ -8,7 +8,8 @@ import numpy as np
 import shapely
 from contourpy import contour_generator
 
-from aas_ros.mission.outcome import Limits, Surface, TargetOutcome
+from aas_ros.core.inference.rules import Limits
+from aas_ros.mission.outcome import Surface, TargetOutcome, sides
 from aas_ros.report import palette
 from aas_ros.report.words import distance
 
@@ -88,7 +89,7 @@ def colour_bands(targets: Sequence[TargetOutcome]) -> list[Band]:
     ends = [np.percentile(values, [0.5, 99.5]) for values in samples if len(values)] or [np.arange(2.0)]
     lowest, highest = float(np.min(ends)), float(np.max(ends))
     step = round_step(max(highest - lowest, 1e-4 * abs(highest), 1e-12) / MOST_BANDS)
-    anchor = next((limit for limit in targets[0].estimate.limits.given.values() if lowest < limit < highest), 0.0)
+    anchor = next((limit for limit in sides(targets[0].estimate.limits).values() if lowest < limit < highest), 0.0)
     first, last = math.floor((lowest - anchor) / step) + 1, math.ceil((highest - anchor) / step) - 1
     edges = [-math.inf, *(anchor + step * index for index in range(first, max(first, last) + 1)), math.inf]
     colours = [_hex(palette.ramp(share)) for share in np.linspace(0, 1, len(edges) - 1)]
@@ -118,7 +119,7 @@ def field_map(canvas: Canvas, surface: Surface, limits: Limits, bands: list[Band
 
     return FieldMap(
         [filled(mean.filled(band.low, band.high)) for band in bands],
-        "".join(canvas.line(np.asarray(line)) for limit in limits.given.values() for line in mean.lines(limit)),
+        "".join(canvas.line(np.asarray(line)) for limit in sides(limits).values() for line in mean.lines(limit)),
         filled(std.filled(vague_above(surface, spread), math.inf)),
     )
 

@@ -11,7 +11,7 @@ NUDGE = 1e-6  # metres; puts a reading on the edge between two regions into just
 STEPS_ACROSS = 150  # the largest gap is sought on a grid with about this number squared of points on the water
 
 
-class OwnReadings(NamedTuple):
+class ReadingsInRegion(NamedTuple):
     """The accepted readings in one region. The figures are None where it has none."""
 
     readings: int = 0
@@ -29,7 +29,7 @@ class Gap(NamedTuple):
     farthest: float  # from any of the water to its nearest reading, in a straight line
 
 
-def own_readings(shapes: np.ndarray, points: np.ndarray, values: np.ndarray) -> list[OwnReadings]:
+def own_readings(shapes: np.ndarray, points: np.ndarray, values: np.ndarray) -> list[ReadingsInRegion]:
     """For each of the shapes, from (n, 2) points and their (n,) values."""
     order = np.argsort(points[:, 0])
     x, y, values = points[order, 0] + NUDGE, points[order, 1] + NUDGE, values[order]
@@ -42,10 +42,10 @@ def own_readings(shapes: np.ndarray, points: np.ndarray, values: np.ndarray) -> 
         if len(own):
             least, greatest = float(own.min()), float(own.max())
             results.append(
-                OwnReadings(len(own), min(max(float(f"{own.mean():.9g}"), least), greatest), least, greatest)
+                ReadingsInRegion(len(own), min(max(float(f"{own.mean():.9g}"), least), greatest), least, greatest)
             )
         else:
-            results.append(OwnReadings())
+            results.append(ReadingsInRegion())
     return results
 
 

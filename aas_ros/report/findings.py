@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import shapely
 
-from aas_ros.mission.outcome import INTERVAL, Extent, Outcome, Score, TargetOutcome
+from aas_ros.mission.outcome import INTERVAL, Extent, Outcome, Score, TargetOutcome, sides
 from aas_ros.report import words
 from aas_ros.report.evidence import Gap, largest_gap, own_readings
 from aas_ros.report.words import distance, many, rounded
@@ -265,7 +265,7 @@ class Findings:
         extent = estimate.extent or Extent(0.0, None, self.outcome.water.area)
         return {
             "answer": self.answer,
-            **estimate.limits.given,
+            **sides(estimate.limits),
             "unit": target.unit,
             "confidence": float(estimate.confidence),
             "moment": moment.isoformat() if moment else None,

@@ -10,9 +10,9 @@ import numpy as np
 import shapely
 
 from aas_ros import __version__
-from aas_ros.mission.outcome import INTERVAL, Outcome
+from aas_ros.mission.outcome import INTERVAL, Outcome, excess, sides
 from aas_ros.mission.records import OBSTACLE, SHALLOWS
-from aas_ros.mission.sensors import cleaning
+from aas_ros.mission.sensors.cleaning import EXPLANATIONS
 from aas_ros.report import charts, drawing, palette, words
 from aas_ros.report.change import Comparison, Result
 from aas_ros.report.drawing import Band, Canvas
@@ -52,7 +52,7 @@ def render_page(results: Sequence[Result], heading: Heading) -> str:
         canvas=canvas,
         outcome=outcome,
         interval=f"{INTERVAL:.0%}",
-        explanations=getattr(cleaning, "EXPLANATIONS", {}),
+        explanations=EXPLANATIONS,
         open_rows=OPEN_ROWS,
         compared=len(surveys) > 1,
         lake=canvas.outline(outcome.lake),
@@ -94,8 +94,8 @@ def _section(result: Result, canvas: Canvas) -> dict[str, Any]:
         urgency = -np.abs(result.change.mean)
     else:
         estimate = result.target.estimate
-        ruler = _Ruler(estimate.low, estimate.high, list(estimate.limits.given.values()))
-        urgency = -estimate.limits.excess(estimate.mean)
+        ruler = _Ruler(estimate.low, estimate.high, list(sides(estimate.limits).values()))
+        urgency = -excess(estimate.limits, estimate.mean)
     kinds, shown_as = list(palette.REGIONS), np.array(result.shown_as)
     areas = shapely.area(result.outcome.regions.shapes)
     return {

@@ -2,7 +2,8 @@
 
 from datetime import date, datetime
 
-from aas_ros.mission.outcome import Limits
+from aas_ros.core.inference.rules import Limits
+from aas_ros.mission.outcome import sides
 
 
 def percent(probability: float | None) -> str:
@@ -31,9 +32,9 @@ def area(square_metres: float, whole: float | None = None) -> str:
 
 def past(limits: Limits, unit: str) -> str:
     """As in "below 5 mg/L" or "outside 6.5 to 9"."""
-    sides = limits.given
-    numbers = " to ".join(f"{limit:.10g}" for limit in sides.values())
-    return f"{'outside' if len(sides) == 2 else next(iter(sides))} {numbers} {unit}".strip()
+    given = sides(limits)
+    numbers = " to ".join(f"{limit:.10g}" for limit in given.values())
+    return f"{'outside' if len(given) == 2 else next(iter(given))} {numbers} {unit}".strip()
 
 
 def period(start: datetime, end: datetime) -> str:

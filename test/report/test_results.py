@@ -182,6 +182,11 @@ def test_a_missions_log_gives_its_report_a_plan_and_settings(tmp_path):
     ]
     assert "North Bay" in (tmp_path / "again" / "report.html").read_text(encoding="utf-8")
     assert aas("plan", log, "--count", 3, "--out", tmp_path / "next").count("Stop ") == 3
+    aas("compare", log, log, "--cell", 80, "--out", tmp_path / "change")
+    assert {row["trend"] for row in regions(tmp_path / "change")} <= {"no clear change", "unknown"}
+    assert summary(tmp_path / "change")["regions"] < summary(tmp_path / "live")["regions"] / 2
+    assert summary(tmp_path / "change")["readings"] == summary(tmp_path / "live")["readings"]
+    assert "is a simulation" in (tmp_path / "change" / "report.html").read_text(encoding="utf-8")
     assert "length_scale: " in aas("fit", log)
     assert "leave out --cell" in refusal("analyse", log, "--cell", 10, "--out", tmp_path / "no")
     assert "mission log" in refusal("report", tmp_path / "again" / "regions.csv", "--out", tmp_path / "no")
