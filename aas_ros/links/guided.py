@@ -9,16 +9,16 @@ from abc import abstractmethod
 from collections import deque
 from dataclasses import dataclass
 
-from aas_ros.links.base import ATTEMPTS, RETRY_SECONDS, Link
-from aas_ros.links.telemetry import SILENCE, GlobalPosition, Latest, Telemetry, stopping_distance
-from aas_ros.mission.events import Battery, Fix, Go, Halt
+from aas_ros.links.autopilot import LOITER, AutopilotLink
+from aas_ros.links.base import ATTEMPTS, RETRY_SECONDS
+from aas_ros.links.restarts import RestartWatch
+from aas_ros.links.telemetry import GlobalPosition, Heartbeat, stopping_distance
+from aas_ros.mission.events import Go, Halt
 from aas_ros.settings import BoatSettings
 
-# MAVLink message ids
-SYS_STATUS, GPS_RAW_INT, GLOBAL_POSITION_INT, POSITION_TARGET_GLOBAL_INT, BATTERY_STATUS = 1, 24, 33, 87, 147
 SAME = 0.05  # metres: targets travel as whole multiples of 1e-7 degrees
-LOITER = 5.0  # metres within which a boat that holds its place stays
 LEAD = 3.0  # metres by which a halt may lie ahead of the boat
+UNPOWERED = ("HOLD", "INITIALISING")  # modes in which the motors are off
 
 
 @dataclass
@@ -33,102 +33,91 @@ class Order:
     echoed: bool = False
 
 
-class GuidedLink(Link):
-    """A subclass fills `telemetry`, and carries targets and requests for messages."""
-
-    battery_message = SYS_STATUS
+class GuidedLink(AutopilotLink):
+    """A link that is `listen_only` sends no target."""
 
     def __init__(self, boat: BoatSettings, listen_only: bool = False) -> None:
         super().__init__(boat)
-        self.gives_position = boat.position_topic is None
-        self.telemetry = Telemetry()
         self._listen_only = listen_only
+        self._restarts = RestartWatch()
         self._order: Order | None = None
         self._sent: deque[GlobalPosition] = deque(maxlen=8)
-        self._echo: GlobalPosition | None = None
+        self._echo: GlobalPosition | None = None  # the last one that was examined
         self._leftover = True  # the autopilot may hold a goal that nobody wants, at first one of an earlier run
         self._steering = False  # we have sent a goal since the boat was last handed to us
-        self._on_mission = False  # we have sent a goal, and no halt since
         self._overruled = False  # another station has sent a target since
+        self._in_use = False  # we have sent a goal since the autopilot started
         self._halt_failed = False
-        self._requested_at: dict[int, float] = {}
-
-    @abstractmethod
-    def _receive(self) -> str:
-        """Bring `telemetry` up to date. Return what is wrong with the connection, or ""."""
 
     @abstractmethod
     def _transmit(self, target: GlobalPosition) -> None:
         """Send a position target."""
 
-    @abstractmethod
-    def _request(self, message_id: int, rate: float) -> None:
-        """Ask for a message so many times a second."""
-
     def send(self, go: Go) -> None:
         if self._ours:
-            self._steering = self._on_mission = True
+            if not (self._order and self._order.go):
+                self._reread_configuration()
+            self._steering = self._in_use = True
+            self._halt_failed = False
             self._give(GlobalPosition(go.latitude, go.longitude), go)
 
     def halt(self, halt: Halt) -> None:
-        self._on_mission = False
         if self._ours:
             self._give(GlobalPosition(halt.latitude, halt.longitude), None)
 
-    def _update(self) -> None:
-        trouble = self._receive()
-        self.telemetry.advance(self._elapsed)
-        self._report_measurements()
-        self._follow_mode()
-        self._watch_for_other_stations()
-        self._report_control(trouble or self._obstacle())
+    @property
+    def _goal_is_live(self) -> bool:
+        return self._order is not None or self._halt_failed or (self._leftover and bool(self._sent))
+
+    def _steer(self, trouble: str) -> None:
+        heartbeat = None if trouble else self.telemetry.heartbeat.value
+        self._watch_for_restart(heartbeat)
+        if self._restarts.checking and heartbeat:
+            heartbeat, trouble = None, "checking whether the autopilot restarted"
+        if heartbeat:
+            self._follow_mode(heartbeat)
+            self._watch_for_other_stations()
+            self._report_control(self._refusal(heartbeat), heartbeat.armed and heartbeat.mode not in UNPOWERED)
+        else:
+            self._report_control(trouble)
         if not self._ours and self._order and self._order.go:
             self._order, self._leftover = None, True
-        if not trouble and (heartbeat := self.telemetry.heartbeat.value):
-            self._request_silent_messages(heartbeat.mode)
-            if heartbeat.mode == "GUIDED" and not self._overruled:
-                self._cancel_unwanted_target(heartbeat.armed)
-                self._follow_order()
-        self.telemetry.mark_read()
+        if not self.reachable and self._order:
+            self._report_failed_halt()
+        if heartbeat and heartbeat.mode == "GUIDED" and not self._overruled:
+            self._cancel_unwanted_target(heartbeat.armed)
+            self._follow_order()
 
-    def _report_measurements(self) -> None:
-        estimate, charge = self.telemetry.estimate, self.telemetry.charge
-        heard_gps = math.isfinite(self.telemetry.gps.age)  # until then, a fix is neither good nor bad
-        if self.gives_position and heard_gps and estimate.new and estimate.value:
-            valid = self.telemetry.gps_agrees(LOITER + 2 * self.boat.speed)
-            self._events.append(Fix(self._time, self.boat.name, *estimate.value, valid=valid))
-        if self.boat.battery_topic is None and charge.new and charge.value is not None:
-            self._events.append(Battery(self._time, self.boat.name, charge.value if charge.value >= 0 else math.nan))
-
-    def _obstacle(self) -> str:
-        heartbeat = self.telemetry.heartbeat.value
-        if heartbeat is None:
-            return "no heartbeat from the autopilot"
+    def _refusal(self, heartbeat: Heartbeat) -> str:
         if heartbeat.mode != "GUIDED":
             return f"mode is {heartbeat.mode}, not GUIDED"
         if not heartbeat.armed:
             return "disarmed"
         if self._overruled:
             return "another station sent the boat a target; switch to HOLD and back to GUIDED to hand it back"
-        return ""
+        return "reading the autopilot's fence" if self._awaits_fence else ""
 
-    def _follow_mode(self) -> None:
-        heartbeat = self.telemetry.heartbeat.value
-        if heartbeat is None:
-            self._requested_at.clear()  # the autopilot forgets requests when it restarts
-            return
-        if heartbeat.mode == "INITIALISING":
-            self._note_restart()
+    def _follow_mode(self, heartbeat: Heartbeat) -> None:
         if heartbeat.mode != "GUIDED":  # which discards the target
-            self._order, self._leftover = None, False
+            self._order, self._leftover, self._halt_failed = None, False, False
             self._echo = self.telemetry.echo.value = None
         if heartbeat.mode != "GUIDED" or not heartbeat.armed:
             self._steering = self._overruled = False
 
-    def _note_restart(self) -> None:
-        if self._on_mission:
-            self._on_mission = False
-            self._report_fault("the autopilot restarted")
+    def _watch_for_restart(self, heartbeat: Heartbeat | None) -> None:
+        """Also: a target that changed during a silence, with no restart, was another station's."""
+        echo, was_checking = self.telemetry.echo.value, self._restarts.checking
+        earlier = [self._echo, self._sent[-1] if self._sent and self._steering else None]
+        kept = heartbeat == (True, "GUIDED") and any(echo and at and echo.metres_to(at) <= LOITER for at in earlier)
+        if fault := self._restarts.update(self.telemetry, heartbeat is not None, kept, self._elapsed):
+            if self._in_use:
+                self._report_fault(fault)
+            self._in_use = False
+        elif was_checking and not self._restarts.checking and self._steering and echo and not kept:
+            self._overrule()
+
+    def _overrule(self) -> None:
+        self._overruled, self._order, self._leftover, self._halt_failed = True, None, False, False
 
     def _watch_for_other_stations(self) -> None:
         """A ground station's "go here" is a takeover with no change of mode. A new loiter point is close by."""
@@ -139,7 +128,7 @@ class GuidedLink(Link):
         if not (self._steering and earlier and position) or any(echo.metres_to(place) <= SAME for place in self._sent):
             return
         if echo.metres_to(position) > LOITER + stopping_distance(self.boat.speed):
-            self._overruled, self._order = True, None
+            self._overrule()
 
     def _cancel_unwanted_target(self, armed: bool) -> None:
         """Replace it by the present position: the only target that is ever sent to a disarmed boat.
@@ -189,21 +178,10 @@ class GuidedLink(Link):
         self._order = None
         if order.go:
             self._report_result(order.go, "ignored")
-        elif not self._halt_failed:
+        else:
+            self._report_failed_halt()
+
+    def _report_failed_halt(self) -> None:
+        if not self._halt_failed:
             self._halt_failed = True
             self._report_fault("the autopilot did not confirm the halt: switch to HOLD")
-
-    def _request_silent_messages(self, mode: str) -> None:
-        """Ask for each message once, since stream rates may be zero, and again while it does not come."""
-        telemetry = self.telemetry
-        wanted: list[tuple[int, float, Latest, bool]] = [
-            (GLOBAL_POSITION_INT, 5, telemetry.estimate, True),
-            (GPS_RAW_INT, 5, telemetry.gps, True),
-            (POSITION_TARGET_GLOBAL_INT, 4, telemetry.echo, mode == "GUIDED"),
-            (self.battery_message, 1, telemetry.charge, True),
-        ]
-        for message_id, rate, latest, expected in wanted:
-            asked = self._requested_at.get(message_id)
-            if asked is None or (expected and latest.value is None and self._elapsed - asked >= SILENCE):
-                self._requested_at[message_id] = self._elapsed
-                self._request(message_id, rate)

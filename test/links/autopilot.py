@@ -10,7 +10,21 @@ from aas_ros.mission.geo import Frame
 
 FRAME = Frame(46.25, -89.5)
 MODES = {"MANUAL": 0, "HOLD": 4, "AUTO": 10, "RTL": 11, "GUIDED": 15, "INITIALISING": 16}
-POSITION, GPS, ECHO = 33, 24, 87
+POSITION, GPS, ECHO, DEPTH = 33, 24, 87, 132
+# Rover's own defaults, but for a boat that cruises at 2 m/s.
+PARAMETERS = {
+    **{"FENCE_ENABLE": 0, "FENCE_TYPE": 6, "FENCE_RADIUS": 300.0, "FENCE_MARGIN": 2.0, "FENCE_ACTION": 1},
+    **{"FRAME_CLASS": 2, "WP_SPEED": 2.0},
+}
+
+
+def polygon(corners, inside=True):
+    """A fence's items: (command, size, latitude, longitude)."""
+    return [(5001 if inside else 5002, len(corners), *FRAME.to_degrees(*corner)) for corner in corners]
+
+
+def circle(centre, radius, inside=True):
+    return [(5003 if inside else 5004, radius, *FRAME.to_degrees(*centre))]
 
 
 class Hull:
@@ -43,6 +57,10 @@ class Rover(Hull):
         self.silent = False
         self.uptime = 100.0
         self.intervals = {}  # by message id; every stream rate is zero at first
+        self.kind = mavlink.MAV_TYPE_SURFACE_BOAT
+        self.parameters, self.fence, self.home = dict(PARAMETERS), [], position
+        self.depth = None  # metres, if it has a sounder
+        self.texts, self.values = [], []  # passed on to the ground station
         self._due = {}
 
     def set_mode(self, mode):
@@ -124,8 +142,8 @@ class Autopilot:
 
     def __init__(self, rover, wire, system=7):
         self.rover, self.wire, self.system = rover, wire, system
-        self.kind = mavlink.MAV_TYPE_SURFACE_BOAT
         self.received = []
+        self.loses = lambda message: False
         self._mav = mavlink.MAVLink(wire, system, 1)
         self._station = mavlink.MAVLink(wire, 255, 190)
 
@@ -137,20 +155,38 @@ class Autopilot:
     def listen(self):
         for message in self._mav.parse_buffer(self.wire.read()) or ():
             self.received.append(message)
-            kind = message.get_type()
-            if self.rover.silent or getattr(message, "target_system", None) != self.system:
-                continue
-            if kind == "COMMAND_LONG" and message.command == mavlink.MAV_CMD_SET_MESSAGE_INTERVAL:
-                self.rover.intervals[int(message.param1)] = message.param2 / 1e6
-            elif kind == "SET_POSITION_TARGET_GLOBAL_INT":
-                assert (message.type_mask, message.coordinate_frame) == (3580, 6)
-                self.rover.take_target(message.lat_int / 1e7, message.lon_int / 1e7)
+            for_us = getattr(message, "target_system", self.system) == self.system
+            if for_us and not self.rover.silent and not self.loses(message):
+                self._take(message)
+
+    def _take(self, message):
+        rover, mav, kind = self.rover, self._mav, message.get_type()
+        sender = message.get_srcSystem(), message.get_srcComponent()
+        if kind == "COMMAND_LONG" and message.command == mavlink.MAV_CMD_SET_MESSAGE_INTERVAL:
+            rover.intervals[int(message.param1)] = message.param2 / 1e6
+        elif kind == "COMMAND_LONG" and (message.command, message.param1) == (mavlink.MAV_CMD_REQUEST_MESSAGE, 242):
+            mav.home_position_send(*_integers(FRAME.to_degrees(*rover.home)), 0, 0, 0, 0, [0] * 4, 0, 0, 0)
+        elif kind == "SET_POSITION_TARGET_GLOBAL_INT":
+            assert (message.type_mask, message.coordinate_frame) == (3580, 6)
+            rover.take_target(message.lat_int / 1e7, message.lon_int / 1e7)
+        elif kind == "PARAM_REQUEST_READ" and message.param_id in rover.parameters:
+            mav.param_value_send(message.param_id.encode(), rover.parameters[message.param_id], 9, 1000, 65535)
+        elif kind == "MISSION_REQUEST_LIST":
+            mav.mission_count_send(*sender, len(rover.fence), message.mission_type)
+        elif kind == "MISSION_REQUEST_INT":
+            command, size, *place = rover.fence[message.seq]
+            item = [message.seq, 0, command, 0, 0, size, 0, 0, 0, *_integers(place), 0]
+            mav.mission_item_int_send(*sender, *item, message.mission_type)
+        elif kind == "STATUSTEXT":
+            rover.texts.append((message.severity, message.text))
+        elif kind == "NAMED_VALUE_FLOAT":
+            rover.values.append((message.name, message.value))
 
     def _send(self, message_id):
         rover, mav, boot_ms = self.rover, self._mav, int(self.rover.uptime * 1000)
         if message_id == mavlink.MAVLINK_MSG_ID_HEARTBEAT:
             flags = 1 + 128 * rover.armed + 8 * (rover.mode in ("GUIDED", "AUTO", "RTL"))
-            mav.heartbeat_send(self.kind, mavlink.MAV_AUTOPILOT_ARDUPILOTMEGA, flags, MODES[rover.mode], 4)
+            mav.heartbeat_send(rover.kind, mavlink.MAV_AUTOPILOT_ARDUPILOTMEGA, flags, MODES[rover.mode], 4)
             self._station.heartbeat_send(mavlink.MAV_TYPE_GCS, mavlink.MAV_AUTOPILOT_INVALID, 0, 0, 0)
         elif message_id == POSITION:
             mav.global_position_int_send(boot_ms, *_integers(rover.estimate), *[0] * 6)
@@ -160,6 +196,9 @@ class Autopilot:
             mav.position_target_global_int_send(boot_ms, 0, 65016, *_integers(rover.echo), *[0] * 9)
         elif message_id == mavlink.MAVLINK_MSG_ID_SYS_STATUS:
             mav.sys_status_send(0, 0, 0, 0, 16000, 100, rover.charge, *[0] * 6)
+        elif message_id == DEPTH and rover.depth is not None:
+            mav.distance_sensor_send(boot_ms, 20, 5000, 30, 0, 1, mavlink.MAV_SENSOR_ROTATION_NONE, 0)  # looks ahead
+            mav.distance_sensor_send(boot_ms, 20, 5000, round(rover.depth * 100), 0, 0, 25, 0)
 
 
 def _integers(place):

@@ -1,8 +1,12 @@
 """The far end of each link. Each has a `hull`, the `settings` that reach it, `step(seconds)` and `close()`."""
 
+import math
+
 import pytest
 
-from test.links.autopilot import ECHO, FRAME, GPS, POSITION, Autopilot, Hull, Rover, Udp, free_port
+from test.links.autopilot import ECHO, FRAME, GPS, MODES, POSITION, Autopilot, Hull, Rover, Udp, free_port
+
+HEARTBEAT, BATTERY = 0, 147
 
 
 class Mavlink(Autopilot):
@@ -44,55 +48,124 @@ class GoalPose(OnRos):
 
 
 class Mavros(OnRos):
-    """MAVROS's topics, with its QoS, in front of a Rover."""
+    """MAVROS's topics and services, with its QoS, in front of a Rover: a new one, or `rover`."""
 
-    def __init__(self, ros, **hull):
-        self._messages = pytest.importorskip("mavros_msgs.msg", reason="mavros_msgs is not installed")
+    def __init__(self, ros, rover=None, **hull):
+        self._messages = msg = pytest.importorskip("mavros_msgs.msg", reason="mavros_msgs is not installed")
         from geographic_msgs.msg import GeoPoseStamped
-        from mavros_msgs.srv import MessageInterval
+        from mavros_msgs import srv
+        from rcl_interfaces.srv import GetParameters
         from rclpy.qos import qos_profile_sensor_data as sensor_data
         from sensor_msgs.msg import BatteryState, NavSatFix
 
         from test.ros.harness import LATCHED
 
         super().__init__(ros, "mavros")
-        self.hull, self.settings = Rover(**hull), {"link": "mavros"}
+        self.hull, self.settings = rover or Rover(**hull), {"link": "mavros"}
+        self.timesync = True  # as in apm.launch; the plugin's own default is off
+        self._knows_vehicle = False
+        self._parameters = {}  # empty until they are pulled
         self._publishers = {
             key: self.node.create_publisher(kind, f"mavros/{topic}", qos)
             for key, kind, topic, qos in (
-                (0, self._messages.State, "state", LATCHED),
+                (HEARTBEAT, msg.State, "state", LATCHED),
                 (POSITION, NavSatFix, "global_position/global", sensor_data),
                 (GPS, NavSatFix, "global_position/raw/fix", sensor_data),
-                (ECHO, self._messages.GlobalPositionTarget, "setpoint_raw/target_global", sensor_data),
-                (147, BatteryState, "battery", sensor_data),
+                (ECHO, msg.GlobalPositionTarget, "setpoint_raw/target_global", sensor_data),
+                (BATTERY, BatteryState, "battery", sensor_data),
+                ("clock", msg.TimesyncStatus, "timesync_status", sensor_data),
+                ("fence", msg.WaypointList, "geofence/fences", LATCHED),
+                ("home", msg.HomePosition, "home_position/home", LATCHED),
             )
         }
-        self.node.create_subscription(GeoPoseStamped, "mavros/setpoint_position/global", self._take, sensor_data)
-        self.node.create_service(MessageInterval, "mavros/set_message_interval", self._set_interval)
+        for kind, topic, callback in (
+            (GeoPoseStamped, "setpoint_position/global", self._take),
+            (msg.StatusText, "statustext/send", lambda text: self.hull.texts.append((text.severity, text.text))),
+            (msg.DebugValue, "debug_value/send", self._take_value),
+        ):
+            self.node.create_subscription(kind, f"mavros/{topic}", callback, sensor_data)
+        for kind, name, callback in (
+            (srv.MessageInterval, "set_message_interval", self._set_interval),
+            (srv.VehicleInfoGet, "vehicle_info_get", self._get_vehicle),
+            (srv.ParamPull, "param/pull", self._pull_parameters),
+            (GetParameters, "param/get_parameters", self._get_parameters),
+            (srv.WaypointPull, "geofence/pull", self._pull_fence),
+        ):
+            self.node.create_service(kind, f"mavros/{name}", callback)
 
     def _take(self, message):
         place = message.pose.position
         if not self.hull.silent:  # MAVROS truncates
             self.hull.take_target(int(place.latitude * 1e7) / 1e7, int(place.longitude * 1e7) / 1e7)
 
+    def _take_value(self, message):
+        assert message.type == 3
+        self.hull.values.append((message.name, message.value_float))
+
     def _set_interval(self, request, response):
         self.hull.intervals[request.message_id] = 1 / request.message_rate
-        response.success = True
+        return response
+
+    def _get_vehicle(self, _, response):
+        response.vehicles = [self._messages.VehicleInfo(autopilot=3, type=self.hull.kind)]
+        return response
+
+    def _pull_parameters(self, _, response):
+        self._parameters = self.hull.parameters
+        return response
+
+    def _get_parameters(self, request, response):
+        from rclpy.parameter import Parameter
+
+        response.values = [
+            Parameter(name, value=self._parameters.get(name)).get_parameter_value() for name in request.names
+        ]
+        return response
+
+    def _pull_fence(self, _, response):
+        items = [
+            self._messages.Waypoint(command=command, param1=float(size), x_lat=latitude, y_long=longitude)
+            for command, size, latitude, longitude in self.hull.fence
+        ]
+        home = self._messages.HomePosition()
+        home.geo.latitude, home.geo.longitude = FRAME.to_degrees(*self.hull.home)
+        self._publishers["home"].publish(home)
+        self._publishers["fence"].publish(self._messages.WaypointList(waypoints=items))
         return response
 
     def step(self, seconds):
         rover = self.hull
         for key in rover.step(seconds):
             message = self._publishers[key].msg_type()
-            if key == 0:
-                message.connected, message.armed, message.mode = True, rover.armed, rover.mode
-            elif key == 147:
+            if key == HEARTBEAT:
+                message.connected, message.armed = True, rover.armed
+                message.mode = rover.mode if self._knows_vehicle else f"CMODE({MODES[rover.mode]})"
+                self._knows_vehicle |= self._publishers[key].get_subscription_count() > 0
+            elif key == BATTERY:
                 message.percentage, message.location = rover.charge / 100, "id0"
             else:
                 message.latitude, message.longitude = {POSITION: rover.estimate, GPS: rover.gps, ECHO: rover.echo}[key]
             if key in (POSITION, GPS):
                 message.status.status = 0 if rover.has_fix else -1
             self._publishers[key].publish(message)
+        if self.timesync and not rover.silent:
+            self._publishers["clock"].publish(
+                self._messages.TimesyncStatus(remote_timestamp_ns=int(rover.uptime * 1e9))
+            )
+
+
+class Absent:
+    """In place of a navigator that has gone. An autopilot drives on behind it."""
+
+    def __init__(self, hull):
+        self.hull = hull
+
+    def step(self, seconds):
+        if isinstance(self.hull, Rover):
+            self.hull.step(seconds)
+
+    def close(self):
+        pass
 
 
 class Nav2(OnRos):
@@ -107,6 +180,7 @@ class Nav2(OnRos):
         self.hull, self.settings = Hull(**hull), {"link": "nav2"}
         self.active = self.cancellable = True
         self.map_offset = 0.0  # metres east of the true position at which its map puts the boat
+        self.reach = math.inf  # metres to the edge of its rolling costmap
         self.handle, self.requests = None, 0
 
         def judge(_):
@@ -139,9 +213,9 @@ class Nav2(OnRos):
     async def _execute(self, handle):
         return await self._ends[bytes(handle.goal_id.uuid)]
 
-    def end(self, how):
+    def end(self, how, **result):
         getattr(self.handle, how)()
-        self._ends[bytes(self.handle.goal_id.uuid)].set_result(self.action.Result())
+        self._ends[bytes(self.handle.goal_id.uuid)].set_result(self.action.Result(**result))
         self.handle = self.hull.goal = None
 
     def step(self, seconds):
@@ -149,6 +223,8 @@ class Nav2(OnRos):
             return
         if self.handle.is_cancel_requested:
             self.end("canceled")
+        elif max(abs(a - b) for a, b in zip(self.hull.goal, self.hull.position, strict=True)) > self.reach:
+            self.end("abort", **({"error_code": 204} if hasattr(self.action.Result(), "error_code") else {}))
         elif self.hull.drive(self.hull.goal, seconds):
             self.end("succeed")
         else:

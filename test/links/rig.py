@@ -7,10 +7,10 @@ import pytest
 from aas_ros.mission.events import Control, Fault, Go, GoalResult, Halt
 from aas_ros.settings import AreaSettings, BoatSettings, Settings
 from test.links.autopilot import FRAME
-from test.links.navigators import DATUM, NAVIGATORS
+from test.links.navigators import DATUM, NAVIGATORS, Absent, Mavros
 
 STEP = 0.2
-PATIENCE = 60  # real seconds; only a failing test waits this long
+PATIENCE = 30  # real seconds; only a failing test waits this long
 
 
 class Rig:
@@ -50,6 +50,21 @@ class Rig:
         position = self.hull.position
         self.navigator.close()
         self.navigator = NAVIGATORS[self.kind](self.ros, position=position)
+
+    def lose_navigator(self):
+        """End the navigator, or MAVROS, and wait until the link knows."""
+        self.navigator.close()
+        self.navigator = Absent(self.hull)
+        self.until(lambda: not self.link.reachable)
+
+    def restart_mavros(self, timesync, meanwhile=lambda: None):
+        self.lose_navigator()
+        meanwhile()
+        self.run(10)
+        self.navigator = Mavros(self.ros, self.hull)
+        self.navigator.timesync = timesync
+        self.until(lambda: self.link.reachable)
+        self.run(10)
 
     def step(self, seconds=STEP):
         self._deliver()

@@ -75,12 +75,25 @@ def test_a_goal_given_before_the_navigator_answers_is_not_kept(rig):
 
 
 def test_a_navigator_that_goes_away_is_reported(rig):
-    rig.ready()
-    navigator, rig.navigator.step = rig.navigator, lambda seconds: None
-    navigator.close()
-    navigator.close = lambda: None
-    rig.until(lambda: not rig.ours)
+    rig.ready().lose_navigator()
     assert rig.reason.startswith("no ")
+    assert not rig.link.halt_unconfirmed
+
+
+def test_a_halt_is_unconfirmed_only_until_the_navigator_has_it(rig):
+    rig.ready().under_way()
+    assert rig.link.halt_unconfirmed
+    rig.halt()
+    rig.run(1)
+    assert not rig.link.halt_unconfirmed
+
+
+def test_a_halt_while_the_navigator_is_away_stays_unconfirmed_and_says_why(rig):
+    rig.ready().under_way()
+    rig.lose_navigator()
+    rig.halt()
+    rig.run(20)
+    assert rig.link.halt_unconfirmed == rig.reason != ""
 
 
 @pytest.mark.parametrize("jump", [0.0, -500.0, 3600.0], ids=["paused", "rewound", "leaps"])

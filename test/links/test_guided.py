@@ -5,7 +5,7 @@ import math
 import pytest
 
 from aas_ros.links.base import ATTEMPTS
-from aas_ros.mission.events import Battery, Fix, Halt
+from aas_ros.mission.events import Battery, Control, Fix, Halt
 from test.links.autopilot import FRAME, GPS, POSITION
 
 pytestmark = pytest.mark.parametrize("kind", ["mavlink", "mavros"])
@@ -171,6 +171,67 @@ def test_a_reboot_in_a_leg_is_a_fault_and_the_messages_are_asked_for_again(rig):
     rig.run(10)
     assert rig.faults == ["the autopilot restarted"]
     assert rig.all(Fix)[-1].time > rig.now - 1
+
+
+def test_a_reboot_is_a_fault_even_while_the_boat_is_halted(rig):
+    rig.ready().under_way()
+    rig.halt()
+    rig.run(2)
+    rig.hull.reboot()
+    rig.run(5)
+    assert rig.faults == ["the autopilot restarted"]
+
+
+def test_a_reboot_in_a_silence_longer_than_the_old_uptime_is_a_fault_before_any_hand_back(rig):
+    rig.hull.uptime = 0.0
+    rig.ready().under_way()
+    rig.hull.reboot()
+    rig.hull.silent = True
+    rig.run(40)
+    rig.hull.set_mode("GUIDED")
+    rig.hull.silent, rig.hull.armed = False, True
+    rig.until(lambda: rig.ours)
+    assert rig.faults == ["the autopilot restarted"]
+
+
+def test_a_go_here_that_is_given_and_reached_in_a_silence_is_a_takeover(rig):
+    rig.ready().under_way()
+    rig.hull.silent, rig.hull.goal = True, (-20.0, 0.0)
+    rig.run(20)
+    rig.hull.silent = False
+    rig.run(10)
+    assert "another station" in rig.reason
+    assert (len(rig.hull.goals), rig.faults) == (1, [])
+
+
+def test_a_halt_that_is_lost_with_the_link_is_a_fault_and_is_made_when_it_returns(rig):
+    rig.ready().under_way()
+    rig.hull.silent = True
+    rig.halt()
+    rig.run(5)
+    assert rig.faults == ["the autopilot did not confirm the halt: switch to HOLD"]
+    rig.hull.silent = False
+    rig.until(lambda: not rig.link.halt_unconfirmed)
+    assert rig.stays()
+
+
+@pytest.mark.parametrize("vehicle", [2, 12], ids=["copter", "sub"])
+def test_another_kind_of_vehicle_is_not_steered(rig, vehicle):
+    rig.hull.kind, rig.hull.goal = vehicle, (0.0, 5000.0)
+    rig.open().until(lambda: "not ArduPilot Rover" in rig.reason)
+    rig.go(0, 500)
+    rig.run(10)
+    assert not any(control.ours or control.driven for control in rig.all(Control))
+    assert rig.hull.goals == []
+
+
+def test_only_an_armed_boat_in_a_powered_mode_counts_as_driven(rig):
+    rig.ready()
+    for armed, mode, driven in [(True, "MANUAL", True), (False, "MANUAL", False), (True, "HOLD", False)]:
+        rig.hull.armed = armed
+        rig.hull.set_mode(mode)
+        rig.run(1.2)
+        assert rig.all(Control)[-1].driven == driven
 
 
 def test_fixes_are_where_the_boat_is(rig):

@@ -1,17 +1,20 @@
 """MAVLink on the wire."""
 
 import contextlib
+import math
 import os
+import random
 import socket
 
 import pytest
+import shapely
 from pymavlink.dialects.v20 import common as mavlink
 
 from aas_ros.core.errors import InputError
 from aas_ros.links.mavlink import MavlinkLink
-from aas_ros.mission.events import Control, Fix
+from aas_ros.mission.events import Depth, Fence, Fix
 from aas_ros.settings import BoatSettings
-from test.links.autopilot import FRAME, Autopilot, Rover, Udp, free_port
+from test.links.autopilot import FRAME, Autopilot, Rover, Udp, free_port, polygon
 
 
 @pytest.fixture
@@ -62,6 +65,10 @@ def test_we_speak_as_the_vehicles_computer_and_never_arm_or_change_mode(rig):
         ("HEARTBEAT", None),
         ("SET_POSITION_TARGET_GLOBAL_INT", None),
         ("COMMAND_LONG", mavlink.MAV_CMD_SET_MESSAGE_INTERVAL),
+        ("COMMAND_LONG", mavlink.MAV_CMD_REQUEST_MESSAGE),
+        ("PARAM_REQUEST_READ", None),
+        ("MISSION_REQUEST_LIST", None),
+        ("MISSION_ACK", None),
     }
 
 
@@ -79,10 +86,21 @@ def test_line_noise_is_skipped(rig):
     rig.under_way()
 
 
-def test_another_kind_of_vehicle_is_not_steered(rig):
-    rig.navigator.kind = mavlink.MAV_TYPE_QUADROTOR  # on which mode 15 is AUTOTUNE
-    rig.open().until(lambda: "not ArduPilot Rover" in rig.reason)
-    assert not any(control.ours for control in rig.all(Control))
+def test_a_sounder_on_the_autopilot_gives_the_depth_unless_a_topic_does(rig):
+    rig.hull.depth = 0.4
+    assert {event.metres for event in rig.ready().all(Depth)} == {0.4}
+    rig.open(depth_topic="sounder").until(lambda: rig.ours)
+    rig.run(2)
+    assert not rig.all(Depth)
+
+
+def test_a_long_fence_is_read_over_a_line_that_loses_a_third(rig):
+    corners = [(100 * math.cos(turn / 24), 100 * math.sin(turn / 24)) for turn in range(150)]
+    rig.hull.parameters["FENCE_ENABLE"], rig.hull.fence = 1, polygon(corners)
+    chance = random.Random(1)
+    rig.navigator.loses = lambda message: chance.random() < 1 / 3
+    rig.open().until(lambda: rig.all(Fence))
+    assert FRAME.project(rig.all(Fence)[0].inside[0]).hausdorff_distance(shapely.Polygon(corners)) < 0.05
 
 
 @pytest.mark.parametrize("system_id", [None, 7])

@@ -1,4 +1,4 @@
-"""What is particular to goal_pose and Nav2, and the choice of link."""
+"""What is particular to goal_pose, Nav2 and MAVROS, and the choice of link."""
 
 import math
 import sys
@@ -7,10 +7,13 @@ import pytest
 
 from aas_ros.core.errors import InputError
 from aas_ros.links.base import ATTEMPTS
+from aas_ros.mission.events import Control, Fault, GoalResult
 from aas_ros.settings import AreaSettings, BoatSettings, Settings
 
 goal_pose = pytest.mark.parametrize("kind", ["goal_pose"])
 nav2 = pytest.mark.parametrize("kind", ["nav2"])
+mavros = pytest.mark.parametrize("kind", ["mavros"])
+clock = pytest.mark.parametrize("timesync", [True, False], ids=["with the clock", "without"])
 
 
 def open_link(ros, link, datum=(46.0, 6.0)):
@@ -81,6 +84,35 @@ def test_an_aborted_goal_is_reported_by_its_id(rig):
 
 
 @nav2
+@pytest.mark.parametrize(
+    ("result", "distance", "words"),
+    [
+        ({"error_code": 206}, 100, "the goal is on an obstacle"),
+        ({"error_code": 9001, "error_msg": "no such tree"}, 100, "no such tree"),
+        ({}, 100, "may be outside its costmap: lower boat.max_leg"),
+        ({}, 30, ""),
+    ],
+)
+def test_an_abort_carries_nav2s_reason(rig, result, distance, words):
+    if not all(hasattr(rig.navigator.action.Result(), field) for field in result):
+        pytest.skip("this release of Nav2 gives no reason")
+    rig.ready().under_way(0, distance)
+    rig.navigator.end("abort", **result)
+    rig.run(2)
+    (event,) = rig.all(GoalResult)
+    assert words in event.reason and bool(words) == bool(event.reason)
+
+
+@nav2
+def test_a_goal_beyond_the_costmap_says_what_to_change(rig):
+    rig.ready().navigator.reach = 25
+    rig.go(0, 100)
+    rig.run(2)
+    (words,) = rig.faults + [event.reason for event in rig.all(GoalResult)]
+    assert "100 m" in words and "lower boat.max_leg, or widen Nav2's global costmap" in words
+
+
+@nav2
 def test_an_inactive_nav2_ignores_goals(rig):
     rig.ready().navigator.active = False
     goal_id = rig.go(0, 500)
@@ -143,3 +175,42 @@ def test_a_datum_that_is_not_the_origin_of_nav2s_map_stops_the_boat(rig):
     rig.go(0, 500)
     assert rig.stays()
     assert rig.faults == ["Nav2 places the boat 80 m from where we do: area.datum must be its map's origin"]
+
+
+@mavros
+@clock
+def test_a_go_here_stays_a_takeover_when_mavros_restarts(rig, timesync):
+    rig.ready().under_way()
+    rig.hull.goal = (-600.0, 0.0)
+    rig.until(lambda: not rig.ours)
+    rig.events.clear()
+    rig.restart_mavros(timesync)
+    assert not any(control.ours for control in rig.all(Control))
+    assert "another station" in rig.reason
+    assert (rig.hull.goal, rig.faults) == ((-600, 0), [])
+
+
+@mavros
+@clock
+def test_the_search_goes_on_when_only_mavros_restarts(rig, timesync):
+    rig.ready().under_way()
+    rig.restart_mavros(timesync)
+    assert (rig.ours, rig.faults) == (True, [])
+    rig.under_way(500, 0)
+
+
+@mavros
+@clock
+@pytest.mark.parametrize(("armed", "mode"), [(False, "MANUAL"), (True, "MANUAL"), (True, "GUIDED")])
+def test_an_autopilot_that_restarts_while_mavros_is_away_is_a_fault(rig, timesync, armed, mode):
+    def reboot():
+        rig.hull.reboot()
+        rig.hull.set_mode(mode)
+        rig.hull.armed = armed
+
+    rig.ready().under_way()
+    rig.events.clear()
+    rig.restart_mavros(timesync, reboot)
+    (fault,) = rig.all(Fault)
+    assert ("the autopilot restarted" if timesync else "may have restarted") in fault.reason
+    assert not any(isinstance(event, Control) and event.ours for event in rig.events[: rig.events.index(fault)])

@@ -27,17 +27,42 @@ from aas_ros.settings import BoatSettings
 MARK = b"aas_"  # our goal ids open with it, so a later run knows them from the operator's
 ACTIVE = (GoalStatus.STATUS_ACCEPTED, GoalStatus.STATUS_EXECUTING, GoalStatus.STATUS_CANCELING)
 MAP_TOLERANCE = 5.0  # metres between Nav2's position and ours, for a boat at rest
+RESULT_SECONDS = 1.0  # wait this long for the reason of an abort
+GOAL_OUTSIDE_MAP = 204
+# The error codes of Nav2's FollowPath and ComputePathToPose, which NavigateToPose passes on since Iron.
+ERRORS = {
+    102: "its controller lacks a transform",
+    103: "the path is invalid",
+    104: "its controller found no way to move",
+    105: "the boat made no progress",
+    106: "its controller found no way to move",
+    107: "its controller timed out",
+    202: "its planner lacks a transform",
+    203: "the boat is outside its global costmap",
+    205: "the boat is on an obstacle",
+    206: "the goal is on an obstacle",
+    207: "its planner timed out",
+    208: "there is no path",
+}
+USUAL_REACH = 25.0  # metres from the boat to the edge of the rolling costmap in Nav2's GPS tutorial
 
 
 @dataclass
 class Nav2Goal:
+    """A goal that Nav2 should be following."""
+
     go: Go
     uuid: bytes = b""  # of the last attempt
     attempts: int = 0
     sent_at: float = -math.inf
+    answer: Any = None  # the future of the last attempt's goal handle
+    result: Any = None  # the future of its result, asked for once it has aborted
+    aborted_at: float = math.inf
 
 
 class Nav2Link(Link):
+    """`frame` is Nav2's global frame, and `locate` gives the boat's position in it as we reckon it."""
+
     def __init__(
         self,
         node: Node,
@@ -59,6 +84,7 @@ class Nav2Link(Link):
         self._statuses: dict[bytes, int] = {}
         self._statuses_are_new = False
         self._order: Nav2Goal | None = None
+        self._last_sent: Nav2Goal | None = None
         self._on_mission = False
         self._cancels = 0  # rounds of cancelling that have not yet had their effect
         self._cancelled_at = -math.inf
@@ -79,6 +105,12 @@ class Nav2Link(Link):
         self._node.destroy_client(self._canceller)
         self._node.destroy_subscription(self._subscription)
 
+    @property
+    def _goal_is_live(self) -> bool:
+        last = self._last_sent
+        unanswered = last and last.uuid not in self._statuses and self._elapsed - last.sent_at < RETRY_SECONDS
+        return bool(unanswered or self._active(ours=True))
+
     def _take_statuses(self, message: GoalStatusArray) -> None:
         self._statuses = {bytes(goal.goal_info.goal_id.uuid): goal.status for goal in message.status_list}
         self._statuses_are_new = True
@@ -91,7 +123,8 @@ class Nav2Link(Link):
 
     def _update(self) -> None:
         self._watch_server()
-        self._report_control(self._obstacle())
+        self.reachable = self._servers.present and self._client.server_is_ready()
+        self._report_control(self._refusal(), driven=self.reachable)
         if not self._ours:
             self._order = None
         self._compare_maps()
@@ -110,8 +143,8 @@ class Nav2Link(Link):
                 self._fail(f"Nav2 restarted ({self._action})")
         self._statuses_are_new = False
 
-    def _obstacle(self) -> str:
-        if not (self._servers.present and self._client.server_is_ready()):
+    def _refusal(self) -> str:
+        if not self.reachable:
             return f"no Nav2 action server at {self._action}"
         return "Nav2 is following someone else's goal" if self._active(ours=False) else ""
 
@@ -128,7 +161,7 @@ class Nav2Link(Link):
         if status == GoalStatus.STATUS_SUCCEEDED:
             self._finish(order, "reached")
         elif status == GoalStatus.STATUS_ABORTED:
-            self._finish(order, "aborted")
+            self._explain_abort(order)
         elif status == GoalStatus.STATUS_CANCELED:
             self._fail("someone else cancelled the goal in Nav2")
         # Nav2 ends a goal that arrives while it is cancelling another, so wait for that.
@@ -141,11 +174,32 @@ class Nav2Link(Link):
     def _attempt(self, order: Nav2Goal) -> None:
         order.uuid, order.attempts, order.sent_at = MARK + os.urandom(12), order.attempts + 1, self._elapsed
         goal = NavigateToPose.Goal(pose=pose_of(order.go, self._frame, self._node))
-        self._client.send_goal_async(goal, self._take_feedback, UUID(uuid=list(order.uuid)))
+        order.answer = self._client.send_goal_async(goal, self._take_feedback, UUID(uuid=list(order.uuid)))
+        self._last_sent = order
 
-    def _finish(self, order: Nav2Goal, result: Result) -> None:
+    def _explain_abort(self, order: Nav2Goal) -> None:
+        """Fetch Nav2's reason. A goal beyond its costmap is a fault of the settings, and no obstacle."""
+        order.aborted_at = min(order.aborted_at, self._elapsed)
+        if order.result is None and order.answer.done():
+            order.result = order.answer.result().get_result_async()
+        answered = order.result is not None and order.result.done()
+        if not answered and self._elapsed - order.aborted_at < RESULT_SECONDS:
+            return
+        result = order.result.result().result if answered else None
+        code, words = getattr(result, "error_code", 0), getattr(result, "error_msg", "")  # Humble has neither
+        position = self._locate()
+        distance = math.dist(position, (order.go.x, order.go.y)) if position else 0.0
+        advice = "lower boat.max_leg, or widen Nav2's global costmap"
+        if code == GOAL_OUTSIDE_MAP:
+            self._fail(f"a goal {distance:.0f} m away is outside Nav2's costmap: {advice}")
+        elif not (code or words) and distance > USUAL_REACH:
+            self._finish(order, "aborted", f"at {distance:.0f} m the goal may be outside its costmap: {advice}")
+        else:
+            self._finish(order, "aborted", ERRORS.get(code) or words or (f"error {code}" if code else ""))
+
+    def _finish(self, order: Nav2Goal, result: Result, reason: str = "") -> None:
         self._order = None
-        self._report_result(order.go, result)
+        self._report_result(order.go, result, reason)
 
     def _fail(self, reason: str) -> None:
         self._order, self._on_mission = None, False

@@ -1,0 +1,1 @@
+uint64 remote_timestamp_ns
