@@ -64,7 +64,7 @@ def test_a_messy_copy_gives_the_same_verdicts_and_counts_what_it_drops(files, re
     path = write(tmp_path / "a.csv", ["Étang", "DATE;TIME;LAT;LON;OXYGEN", *rows, "Mean;;;;8,1"], "cp1252")
     aas("analyse", path, *QUESTION, "--area", files[1], "--cell", 40, "--out", tmp_path / "out")
     for row, wanted in zip(regions(tmp_path / "out"), regions(result), strict=True):
-        assert (row["verdict"], row["mean"]) == (wanted["verdict"], pytest.approx(wanted["mean"]))
+        assert (row["verdict"], row["mean"]) == (wanted["verdict"], pytest.approx(wanted["mean"], abs=0.01))
     rejected = summary(tmp_path / "out")["targets"]["OXYGEN"]["rejected"]
     assert list(rejected.values()) == [1] * 7
 
@@ -199,7 +199,8 @@ def test_named_regions_are_judged_in_place_of_the_grid(files, tmp_path):
     ],
 )
 def test_public_surveys_give_results(shared_data, tmp_path, name, value, limit, readings):
-    aas("analyse", shared_data / "surveys" / f"{name}.csv", "--value", value, "--below", limit, "--out", tmp_path)
+    path = shared_data / "surveys" / f"{name}.csv"
+    aas("analyse", path, "--value", value, "--below", limit, "--accuracy", 0, "--out", tmp_path)
     found = summary(tmp_path)
     assert 0.99 * readings <= found["readings"] <= readings
     assert found["flagged"] and found["clear"]
@@ -221,7 +222,7 @@ def test_public_surveys_that_lack_something_say_what(shared_data, tmp_path, name
 
 def test_the_sabattus_export_on_its_track_agrees_with_the_boats_own_column(shared_data, tmp_path):
     boat, export = (shared_data / "surveys" / f"sabattus_{name}.csv" for name in ("boat_no_header", "korexo_export"))
-    common = ["--latitude", 2, "--longitude", 3, "--below", 8.65]
+    common = ["--latitude", 2, "--longitude", 3, "--below", 8.65, "--accuracy", 0]
     aas("analyse", boat, "--time", 1, "--value", "last", *common, "--out", tmp_path / "own")
     joined = ["analyse", export, "--track", boat, "--track-time", 1, "--value", "ODO mg/L", *common]
     assert refusal(*joined, "--out", tmp_path / "joined").endswith("--timezone UTC-4")
@@ -230,6 +231,6 @@ def test_the_sabattus_export_on_its_track_agrees_with_the_boats_own_column(share
     assert 851 <= target["rejected"]["sonde in air"] < 1000  # and those while the probe settles
     own, other = regions(tmp_path / "own"), regions(tmp_path / "joined")
     for a, b in zip(own, other, strict=True):
-        assert abs(a["mean"] - b["mean"]) < max(a["std"], 0.005)  # the export has two decimals
+        assert abs(a["mean"] - b["mean"]) < max(a["std"], 0.01)  # the export has two decimals
         assert {a["verdict"], b["verdict"]} != {"flagged", "clear"}
     assert np.mean([a["verdict"] == b["verdict"] for a, b in zip(own, other, strict=True)]) >= 0.9

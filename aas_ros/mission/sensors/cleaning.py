@@ -16,6 +16,7 @@ IN_AIR = "sonde in air"
 OUT_OF_RANGE = "outside the valid range"
 NO_POSITION = "no position"
 REPEATED = "time already covered"
+BETWEEN_STOPS = "between stops"
 # Final, for the rows of a recorded survey.
 NO_TIME = "no time"
 GPS_GLITCH = "GPS glitch"
@@ -38,6 +39,7 @@ EXPLANATIONS = {
     OUT_OF_RANGE: "The reading is outside the range that was stated to be valid.",
     NO_POSITION: "There was no good position at the time of the reading.",
     REPEATED: "The reading came out of order, came twice, or is from a recording that was played again.",
+    BETWEEN_STOPS: "The mission reads only at stops, and the boat was on its way or the probe was still settling.",
     NO_TIME: "The row has no time, though the others have.",
     GPS_GLITCH: "The position leaps away from the track faster than any boat could.",
     OUTSIDE: "The position is well outside the outline of the water.",

@@ -184,7 +184,8 @@ def _mark_spikes(marks: _Marks, jumps: np.ndarray) -> None:
         count = runs.last[last] - runs.first[first] + 1
         nearby = runs.first[first, None] + count[:, None] * np.arange(-10, 11)
         level = np.sort(values[np.abs(nearby) % len(values)])[:, 10]
-        stands_out = np.abs(runs.value[first] - level) > np.abs(runs.value[beside] - level)  # not a gap between two
+        least = np.abs(runs.value[np.array([first, (first + last) // 2, last])] - level).min(axis=0)
+        stands_out = least > np.abs(runs.value[beside] - level)  # so it is not the gap between two spikes
         keep = stands_out & ~runs.flat[first] & ~runs.flat[last]
         marks.add(first[keep], last[keep], Shape.SPIKE, np.abs(runs.value[first] - runs.value[beside])[keep])
 
