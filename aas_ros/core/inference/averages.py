@@ -67,9 +67,9 @@ class Nodes:
         ours, theirs = self.coordinates(kernel), other.coordinates(kernel)
         if self.weights is None:
             return other.average(kernel.between(theirs, ours)).T
-        step = max(16, BLOCK // max(1, len(ours)))
+        step, ours, theirs = max(16, BLOCK // max(1, len(ours))), kernel.scaled(ours), kernel.scaled(theirs)
         blocks = [theirs[start : start + step] for start in range(0, len(theirs) or 1, step)]
-        return other.average(np.vstack([self.average(kernel.between(ours, block)).T for block in blocks])).T
+        return other.average(np.vstack([self.average(kernel.between_scaled(ours, block)).T for block in blocks])).T
 
     def variance(self, kernel: Kernel) -> Array:
         """Prior variance of each average, (n,): equation 13."""
@@ -81,12 +81,13 @@ class Nodes:
 
     def _double_sums(self, kernel: Kernel, weights: csr_array) -> Array:
         result, sizes = np.empty(len(self)), np.diff(weights.indptr)
+        scaled = kernel.scaled(self.coordinates(kernel))
         for size in np.unique(sizes).tolist():
             alike = np.flatnonzero(sizes == size)
             for rows in np.array_split(alike, min(len(alike), 1 + len(alike) * size**2 // BLOCK)):
                 entries = weights.indptr[rows, None] + np.arange(size)
-                points, mass = self.coordinates(kernel)[weights.indices[entries]], weights.data[entries]
-                correlation = kernel.across(points[:, :, None] - points[:, None])
+                points, mass = scaled[weights.indices[entries]], weights.data[entries]
+                correlation = kernel.among_scaled(points)
                 result[rows] = (mass[:, None] @ correlation @ mass[:, :, None]).ravel()
         return result
 

@@ -94,12 +94,19 @@ class Kernel:
         """Correlation of (n, d) points with (m, d) points: (n, m)."""
         if len(b) < len(a):  # cdist is quickest with the long side second
             return self.between(b, a).T
-        return FAMILIES[self.family](cdist(self.scaled(a), self.scaled(b), "sqeuclidean"))
+        return self.between_scaled(self.scaled(a), self.scaled(b))
 
-    def across(self, offsets: Array) -> Array:
-        """Correlation across (..., d) offsets."""
-        scaled = self.scaled(offsets)
-        return FAMILIES[self.family](np.einsum("...d,...d->...", scaled, scaled))
+    def between_scaled(self, a: Array, b: Array) -> Array:
+        """The same, for points that are in length scales already."""
+        return FAMILIES[self.family](cdist(a, b, "sqeuclidean"))
+
+    def among_scaled(self, groups: Array) -> Array:
+        """Correlation within each of (n, k, d) groups of points in length scales: (n, k, k)."""
+        groups = groups - groups[:, :1]
+        squares = np.einsum("nkd,nkd->nk", groups, groups)
+        return FAMILIES[self.family](
+            (squares[:, :, None] + squares[:, None] - 2 * groups @ groups.swapaxes(1, 2)).clip(0)
+        )
 
     def at_most(self, gaps: Array) -> Array:
         """An upper bound on the correlation across offsets no smaller than the (..., d) `gaps` on each axis."""

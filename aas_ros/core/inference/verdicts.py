@@ -323,7 +323,8 @@ class Assessment:
             objections |= rules.from_distance(np.full(len(z), np.inf) if self.in_pilot else gaps, self._enclosure)
         z = rules.withhold(z, self.threshold, objections)
         flagged, clear = np.minimum(z, rules.SUREST) > self.threshold, np.maximum(z, -rules.SUREST) < -self.threshold
-        planned = hope(z, gaps, self._hints, self._read_means(gaps), self.limits) if len(self._hints) else z
+        guides = self._hints, self._enclosure, self._read_means(gaps)
+        planned = hope(z, gaps, *guides, self.limits) if self.covariates else z
         return State(z.clip(-rules.SUREST, rules.SUREST), flagged, clear, informed, planned)
 
     def _own_objections(self) -> Objections:
