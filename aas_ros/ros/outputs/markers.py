@@ -19,9 +19,10 @@ from aas_ros.settings import Target
 
 OPACITY = {"flagged": 1.0, "undecided": 0.6, "clear": 0.9}  # the probability grid shows through undecided regions
 KEEP_OUT = "keep_out"
-HAZARDS = {KEEP_OUT: "#7b1fa2", OBSTACLE: "#b00020", SHALLOWS: "#8c5a14"}  # purple, dark red and brown
+HAZARDS = {KEEP_OUT: "#7b1fa2", OBSTACLE: "#7a0014", SHALLOWS: "#0050b4"}  # purple, dark red and blue
+HOUSE = shapes.triangles(shapely.Polygon([(-1, -1), (1, -1), (1, 0.2), (0, 1.2), (-1, 0.2)]))
 DOT_SPACING = 3.0  # in the pen's units
-SMALLEST_MARK = 0.9  # radius, in the pen's units
+SMALLEST_MARK = 1.2  # radius, in the pen's units
 MAX_READINGS = 5000  # from which the dots are chosen
 MAX_BORDERS = 2500  # regions; more borders than this hide the colours
 
@@ -29,8 +30,8 @@ MAX_BORDERS = 2500  # regions; more borders than this hide the colours
 LEGEND = {
     **{name: (x, 5) for name, x in zip(palette.VERDICTS, (-42, -24, -6), strict=True)},
     **{"readings": (11, 5), "goal": (25, 5), "home": (35, 5), "boat": (45, 5)},
-    **{name: (x, 15) for name, x in zip(HAZARDS, (-42, -24, -6), strict=True)},
-    "truth": (28, 15),
+    "truth": (-33, 15),
+    **{name: (x, 15) for name, x in zip(HAZARDS, (-6, 11, 25), strict=True)},
 }
 
 
@@ -38,6 +39,13 @@ def limit_text(target: Target) -> str:
     """What is flagged, as in "below 5 mg/L" or "below 6 or above 9"."""
     limits = {"below": target.below, "above": target.above}
     return " or ".join(f"{side} {limit:g}" for side, limit in limits.items() if limit is not None) + f" {target.unit}"
+
+
+def _circle(kind: str, centre: Point, radius: float) -> BaseGeometry:
+    """The area of a mark. An obstacle's is cut in four, so that its outline is a crossed circle."""
+    disc = shapely.Point(centre).buffer(radius, 4)
+    cross = shapely.multilinestrings(np.array([[[-1, -1], [1, 1]], [[-1, 1], [1, -1]]]) * radius + centre)
+    return disc.difference(cross.buffer(radius / 1000)) if kind == OBSTACLE else disc
 
 
 class Legend:
@@ -107,12 +115,10 @@ class LakeMarkers:
         pen, legend, smallest = self.pen, self._legend, SMALLEST_MARK * self.pen.unit
         areas: dict[str, list[BaseGeometry]] = {KEEP_OUT: [keep_out] if keep_out else [], OBSTACLE: [], SHALLOWS: []}
         for mark in marks:
-            areas[mark.kind].append(shapely.Point(mark.x, mark.y).buffer(max(mark.radius, smallest), 4))
+            areas[mark.kind].append(_circle(mark.kind, (mark.x, mark.y), max(mark.radius, smallest)))
         markers = []
         for kind, colour in HAZARDS.items():
-            symbol = (
-                legend.swatch(kind) if kind == KEEP_OUT else shapely.Point(legend.place(kind)).buffer(1.5 * pen.unit)
-            )
+            symbol = legend.swatch(kind) if kind == KEEP_OUT else _circle(kind, legend.place(kind), 1.7 * pen.unit)
             markers += [
                 pen.outline(kind, MARKS, [shapely.union_all(areas[kind])], colour, 0.5),
                 pen.outline("legend", MARKS, [symbol] if areas[kind] else [], colour, 0.5),
@@ -148,4 +154,4 @@ class LakeMarkers:
         return self.pen.spots(name, GOAL, [place] if place else [], palette.GOAL, 2.6)
 
     def _home(self, name: str, place: Point | None) -> Marker:
-        return self.pen.spots(name, MARKS, [place] if place else [], palette.HOME, 2.2)
+        return self.pen.fill(name, MARKS, HOUSE * 1.6 * self.pen.unit + place if place else [], palette.HOME)
