@@ -126,8 +126,8 @@ class LakeMarkers:
             ]
         return markers
 
-    def truth(self, target: Target, positive: Sequence[BaseGeometry]) -> list[Marker]:
-        """For a simulation: the outline of the regions that are truly past the limit, and its entry in the legend."""
+    def truth(self, target: Target, positive: np.ndarray) -> list[Marker]:
+        """For a simulation: the outline of the `positive` polygons, those truly past the limit, and its legend."""
         areas = [shapely.union_all(positive), self._legend.swatch("truth")]
         label = self._legend.label("truth", f"truly {limit_text(target)}")
         return [self.pen.outline("truth", TRUTH, areas, palette.TRUTH, 0.45), label]

@@ -43,6 +43,7 @@ class Picture:
     def __init__(self, node: BaseNode, mission: Mission) -> None:
         self._mission = mission
         self._whole, self._boats = (PacedMarkers(node, mission, rate) for rate in (PICTURE_RATE, BOATS_RATE))
+        self._latest: dict[str, list[Point]] = {}  # each boat's track since the last whole picture
         self._begin()
 
     def update(self, boats: list[BoatStatus], now: float, urgent: bool) -> None:
@@ -67,7 +68,7 @@ class Picture:
         site = self._mission.site
         self._history, self._regions = self._mission.history, site.regions
         self._lake = LakeMarkers(self._mission.settings.map_frame, site.lake, site.regions)
-        self._latest: dict[str, list[Point]] = {}  # each boat's track since the last whole picture
+        self._latest.clear()
 
     def _follow(self, boat: BoatStatus) -> None:
         places = self._latest.setdefault(boat.name, [])
