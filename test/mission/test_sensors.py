@@ -56,10 +56,12 @@ def test_readings_in_air_and_while_the_probe_recovers_are_left_out():
 
 
 def fed(sensors, values):
+    samples = []
     for time, value in enumerate(values):
         sensors.positions.add(time, (time, 0))
         sensors.hear(time, "oxygen", value, keep=True)
-    return sensors.decided(len(values))
+        samples += sensors.decided(time)
+    return samples
 
 
 def test_a_latched_wet_switch_goes_on_counting():

@@ -17,6 +17,12 @@ OUT_OF_RANGE = "outside the valid range"
 NO_POSITION = "no position"
 REPEATED = "time already covered"
 BETWEEN_STOPS = "between stops"
+PAUSED = "mission paused"
+ADRIFT = "boat disarmed or adrift"
+HALTED = "boat halted by a fault"
+AT_HOME = "boat at home"
+ON_LAND = "position on land"
+SETTLING = "probe settling after a break"
 # Final, for the rows of a recorded survey.
 NO_TIME = "no time"
 GPS_GLITCH = "GPS glitch"
@@ -40,6 +46,12 @@ EXPLANATIONS = {
     NO_POSITION: "There was no good position at the time of the reading.",
     REPEATED: "The reading came out of order, came twice, or is from a recording that was played again.",
     BETWEEN_STOPS: "The mission reads only at stops, and the boat was on its way or the probe was still settling.",
+    PAUSED: "The mission was paused, so the sonde may have been out of the water.",
+    ADRIFT: "Neither the search nor an operator was driving the boat, so the sonde may have been out of the water.",
+    HALTED: "A fault had stopped the boat, so the sonde may have been out of the water.",
+    AT_HOME: "The boat had come home, so the sonde may have been out of the water.",
+    ON_LAND: "The position is outside the outline of the water.",
+    SETTLING: "The probe had not had time to settle after a break, and read far from what it read before it.",
     NO_TIME: "The row has no time, though the others have.",
     GPS_GLITCH: "The position leaps away from the track faster than any boat could.",
     OUTSIDE: "The position is well outside the outline of the water.",

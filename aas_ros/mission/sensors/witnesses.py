@@ -17,10 +17,11 @@ POSTS_PER_CELL, LEAST_SPACING = 6, 4.0  # the track is thinned to posts: this ma
 MOST_POSTS = 6_000  # past this the spacing doubles
 PIECE_POSTS = 3  # a suspect is examined at every third post
 NEIGHBOURS = 64  # posts heard at each: those within about two cells, which also allows for the delay of a pump
-OWN_POSTS = 4  # before and after a suspect, these are its own pass
+OWN_POSTS = 4  # before and after a post, these are its own pass
 SAME_WATER = 3.0  # metres, about the error of a GPS
 BESIDE_CELLS, FURTHEST_CELLS = 1.5, 3.0  # how far away a pass may be, to contradict and to confirm
 SMALL_CELLS = 0.25  # a round patch narrower than this hardly moves a region's mean, so only a streak would matter
+BACK_CELLS = 0.75  # a boat that went this far and came back has made two passes
 ROUNDNESS = 0.8  # a real patch reaches sideways at least this share of the way to the nearer end of the pass through it
 RESTING_METRES, RESTING_SPEED = 1.0, 0.1  # within either, the readings just before and after are of the same water
 CHANCE_WIDTHS = 8  # tolerances of track in which a stray suspect would seem to confirm another
@@ -63,7 +64,7 @@ def judge(series: Series, suspects: Suspects, target: Target, site: Site) -> Jud
     owner = posts.suspect[opens]
     closes = np.minimum(opens + PIECE_POSTS - 1, ends[owner])
     pieces = (opens + closes) // 2
-    heard = _hear(series, suspects, posts, pieces, (starts[owner], ends[owner]), target, site)
+    heard = _hear(series, suspects, posts, pieces, target, site)
 
     def share(mask: np.ndarray) -> np.ndarray:
         return np.bincount(owner, mask, count) / np.bincount(owner, minlength=count)
@@ -91,6 +92,9 @@ def judge(series: Series, suspects: Suspects, target: Target, site: Site) -> Jud
         resting | ((share(passed.any(axis=0)) > 0) & (~recurs | crowded)),
         (share(enclosed) > 0) & (share(seen.any(axis=0)) == 0) & ~recurs,
     )
+    # A stretch that went far, and ended where it began, met the same edge twice.
+    went = np.hypot(*(posts.points[pieces] - posts.points[starts[owner]]).T) > BACK_CELLS * site.cell
+    real |= (share(went) > 0) & (suspects.tolerance > 0) & _ends_where_it_began(series, suspects, site.cell)
     believed = suspects.presumed | (real & ~(small & resting))
     rejected = contradicted & ~believed
 
@@ -136,16 +140,23 @@ def _widths(series: Series, suspects: Suspects) -> tuple[np.ndarray, np.ndarray]
     return series.metres(before, middle) + series.metres(middle, after), series.times[after] - series.times[before]
 
 
+def _ends_where_it_began(series: Series, suspects: Suspects, cell: float) -> np.ndarray:
+    """(k,); False for a suspect that opens or closes its stream."""
+    streams = np.r_[series.streams, -1]
+    inside = streams[suspects.first - 1] == streams[suspects.last + 1]
+    inside &= streams[suspects.first - 1] == streams[suspects.first]
+    return inside & (series.metres(suspects.first, suspects.last) <= SMALL_CELLS * cell)
+
+
 def _hear(
     series: Series,
     suspects: Suspects,
     posts: _Posts,
     pieces: np.ndarray,
-    span: tuple[np.ndarray, np.ndarray],
     target: Target,
     site: Site,
 ) -> _Testimony:
-    """Look sideways from the posts `pieces`, whose suspects run from the posts `span[0]` to `span[1]`."""
+    """Look sideways from the posts `pieces`."""
     count, rows, owner = len(posts.first), np.arange(len(pieces)), posts.suspect[pieces]
     places, values = posts.points[:, 0] + 1j * posts.points[:, 1], series.values[posts.first]
     _, near = cKDTree(posts.points).query(posts.points[pieces], np.arange(1, min(NEIGHBOURS, count) + 1))
@@ -155,8 +166,7 @@ def _hear(
 
     streams, suspect = series.streams[posts.first], posts.suspect[near]
     own = suspect == owner[:, None]
-    leads_in = (span[0][:, None] - OWN_POSTS <= near) & (near <= span[1][:, None] + OWN_POSTS) & ~own
-    elsewhere = ~((leads_in | (np.abs(near - pieces[:, None]) <= OWN_POSTS)) & (streams[near] == streams[pieces, None]))
+    elsewhere = (np.abs(near - pieces[:, None]) > OWN_POSTS) | (streams[near] != streams[pieces, None])
     elsewhere &= distance <= FURTHEST_CELLS * site.cell
     tolerance = suspects.tolerance[owner, None]
     like = elsewhere & ~own & (np.abs(values[near] - values[pieces, None]) <= tolerance)
