@@ -52,12 +52,16 @@ class Target:
     )
     drift: float = declare(float, 0.0, "Standard deviation of the probe's drift in an hour", low=0)
     valid_range: tuple[float, float] | None = declare(tuple, None, "`[lowest, highest]` believable reading")
-    saturation: float | None = declare(float, None, 'Top of the sensor\'s range. Readings there count as "at least"')
-    spike_steps: float = declare(
-        float, 8.0, "A lone reading this many usual steps from both neighbours is a spike. 0: no test", low=0
+    saturation: float | None = declare(
+        float, None, 'Top of the range, where readings count as "at least". Unset: found'
     )
-    stuck_seconds: float = declare(float, 120.0, "A value unchanged this long is stuck. 0: no test", "s", low=0)
-    zero_is_offline: bool = declare(bool, True, "Reject exactly 0.0 unless the readings faded to it")
+    spike_steps: float = declare(
+        float, 8.0, "A jump of this many usual steps that comes back is checked by place. 0: no test", low=0
+    )
+    stuck_seconds: float = declare(
+        float, 120.0, "A value unchanged this long is checked by place. 0: no test", "s", low=0
+    )
+    zero_is_offline: bool = declare(bool, True, "Check exactly 0.0 by place, unless the readings faded to it")
     hints: tuple[Path, ...] | None = declare(
         Paths, None, "Earlier maps of anything related: GeoTIFFs, tables with positions or mission logs", wiring=True
     )

@@ -12,6 +12,7 @@ from aas_ros.mission.geo import Frame
 from aas_ros.mission.sensors.positions import glitches, leaps
 
 MAX_SPAN = 200_000.0  # metres
+MOST_FIXES = 100_000  # of one survey, which is ample to outline it
 MOORED = 10.0  # metres within which a fixed sonde's GPS wanders
 STRAY_FACTOR, STRAY_METRES = 4, 500.0  # a fix this many times further out than most, and this much more, is elsewhere
 TRACK_SECONDS = 2  # between the points of a track; at a higher rate, GPS noise would count as distance
@@ -69,7 +70,7 @@ def _valid(latitude: np.ndarray, longitude: np.ndarray) -> np.ndarray:
 def _visited(survey: Survey) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Times, latitudes and longitudes while the sonde was in the water, in time order."""
     times = survey.clock.seconds if survey.clock else np.full(len(survey.value), np.nan)
-    order = np.argsort(times, kind="stable")
+    order = np.argsort(times, kind="stable")[:: 1 + len(times) // MOST_FIXES]
     if survey.track is None:
         order = order[survey.wet[order] & (np.isfinite(times[order]) | (survey.clock is None))]
         return times[order], survey.latitude[order], survey.longitude[order]
