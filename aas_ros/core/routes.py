@@ -163,6 +163,10 @@ class Graph:
         lengths = np.linalg.norm(points[a] - points[b], axis=1) + ROUND_OFF  # a zero would read as no leg
         self._legs = csr_array((lengths, (a, b)), shape=(len(points), len(points)))
 
+    def from_each(self, starts: Array) -> Array:
+        """(starts, points) distances from some of the points to all of them."""
+        return dijkstra(self._legs, indices=starts)
+
     def shortest(self, entries: Array, entry_lengths: Array) -> tuple[Array, Array]:
         """Each point's distance and predecessor, from a start that has legs to the `entries`."""
         legs, start = self._legs, self._legs.shape[0]

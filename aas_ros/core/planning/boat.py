@@ -24,5 +24,10 @@ class Boat:
                 raise InputError("give a boat either dwell (it stops) or reading_interval (it reads under way)")
 
     @property
+    def reading_metres(self) -> float:
+        """The distance from one reading to the next under way; 0 for a boat that stops."""
+        return self.speed * (self.reading_interval or 0.0)
+
+    @property
     def under_way(self) -> bool:
         return self.reading_interval is not None

@@ -10,19 +10,18 @@ import numpy as np
 import shapely
 
 from aas_ros.core.arrays import Array, as_points
-from aas_ros.core.errors import InputError
+from aas_ros.core.errors import InputError, number
 from aas_ros.core.inference.verdicts import Assessment
 from aas_ros.core.planning.boat import Boat
 from aas_ros.core.planning.candidates import MAX_CANDIDATES, default_candidates
-from aas_ros.core.planning.policies.area import Auto
+from aas_ros.core.planning.policies.area import Auto, trip_worths
 from aas_ros.core.planning.policies.base import Policy
 from aas_ros.core.planning.policies.registry import make_policy
 from aas_ros.core.planning.roadmap import Roadmap
 from aas_ros.core.planning.situation import Choice, Situation, Voyage
+from aas_ros.core.planning.trip import TripPlanner
 from aas_ros.core.routes import Router, path_length
 
-PAST_A_READING = 1.03  # under way, a leg ends this far past the next reading; set by the `boat` benchmark
-LEAST_LEG_SPACINGS = 0.6  # and at least this far towards the next candidate
 STANDING_METRES = 0.01
 
 
@@ -119,13 +118,18 @@ class Planner:
         home: Any = None,
         seconds: float = math.inf,
         shun: shapely.Geometry | None = None,
+        fleet: tuple[int, int] = (0, 1),
     ) -> Plan | NoPlan:
-        """As `plan`, but it says why there is none. No goal lies in `shun` either, unless no other is left."""
+        """As `plan`, but it says why there is none. No goal lies in `shun` either, unless no other is left.
+
+        `fleet` is this boat's index and the number of boats that share the planner.
+        """
         candidates = self.candidates
         pending = as_points("pending", pending, self.regions.dimension) if len(pending) else candidates[:0]
-        voyage = None if self.boat is None else self._voyage(self.boat, position, home, seconds)
-        allowed = None
-        if voyage is not None:
+        voyage = allowed = None
+        if self.boat is not None:
+            voyage = self._voyage(self.boat, position, home, seconds)
+            voyage = voyage._replace(avoid=shapely.union_all([avoid, shun]), fleet=fleet)
             allowed = np.isfinite(voyage.travel)
             if voyage.boat.under_way and (len(candidates) > 1 or voyage.boat.shortest_leg):
                 allowed &= voyage.travel * voyage.boat.speed > STANDING_METRES  # standing still reads nothing new
@@ -142,32 +146,37 @@ class Planner:
                 allowed = left if left.any() else allowed
         choice = self._choose(Situation(self.searches, candidates, allowed, pending, self._rng, voyage))
         readings = choice.points if choice.later is None else choice.later
-        if voyage is None:
-            return Plan(choice.points.copy(), readings, choice.reward)
-        waypoints = self._legs(voyage, choice.points[0], readings, shapely.union_all([avoid, shun]))
+        waypoints = choice.points.copy() if voyage is None else self._legs(voyage, choice, readings)
         return NoPlan.UNREACHABLE if waypoints is None else Plan(waypoints, readings, choice.reward)
 
-    def _legs(self, voyage: Voyage, goal: Array, readings: Array, avoid: shapely.Geometry) -> Array | None:
+    def round_trip(self, home: Any, seconds: float) -> Array:
+        """The (k, 2) places, in order, of the best trip from `home` and back for a boat that reads under way.
+
+        Unlike the goals of `plan`, they are meant to be driven whatever is read. There may be none.
+        """
+        if self.boat is None or not self.boat.under_way:
+            raise InputError("a round trip needs a boat that reads under way")
+        voyage = self._voyage(self.boat, home, home, number("seconds", seconds, above=0))
+        situation = Situation(self.searches, self.candidates, None, self.candidates[:0], self._rng, voyage)
+        return TripPlanner().fixed(trip_worths(self.searches), situation, voyage)
+
+    def _legs(self, voyage: Voyage, choice: Choice, readings: Array) -> Array | None:
         """The one rule for how far a boat goes on one plan.
 
-        Under way, `auto` goes just past the next reading, so that the rest is planned with it, but no less far along
-        its planned track than the boat's shortest leg. Otherwise a boat goes all the way to its goal.
+        It goes the policy's `leg` towards the goal, so that the rest is planned with new readings, but no less far
+        along its planned track than its shortest leg. Where the policy names no leg, it goes all the way.
         """
-        boat, start = voyage.boat, voyage.position
-        if boat.reading_interval is None or not isinstance(self.policy, Auto):
-            return self.router.route(start, goal)
+        boat, start, goal = voyage.boat, voyage.position, choice.points[0]
         if math.dist(start, goal) < boat.shortest_leg:
             goal = readings[np.minimum(np.linalg.norm(readings - start, axis=1), boat.shortest_leg).argmax()]
         if (route := self.router.route(start, goal)) is None:
             return None
-        one_reading = PAST_A_READING * boat.speed * boat.reading_interval
-        reach = max(one_reading, LEAST_LEG_SPACINGS * self.roadmap.spacing, boat.shortest_leg)
-        path = np.vstack([start, route])
+        path, reach = np.vstack([start, route]), max(choice.leg, boat.shortest_leg)
         if path_length(path) <= reach + boat.shortest_leg:
             return route
         along = np.linalg.norm(np.diff(path, axis=0), axis=1).cumsum()
         end = np.array([np.interp(reach, [0, *along], axis) for axis in path.T])
-        usable = (self._lake is None or self.router.contains(end)) and not shapely.intersects_xy(avoid, *end)
+        usable = (self._lake is None or self.router.contains(end)) and not shapely.intersects_xy(voyage.avoid, *end)
         return np.vstack([route[along < reach], end]) if usable else route
 
     def _choose(self, situation: Situation) -> Choice:
@@ -175,11 +184,11 @@ class Planner:
         return (self._pilot if waiting else self.policy).choose(situation)
 
     def _voyage(self, boat: Boat, position: Any, home: Any, seconds: float) -> Voyage:
-        position = _one_point("position", position)
-        deadline = np.full(len(self.candidates), float(seconds))
+        position, home = _one_point("position", position), None if home is None else _one_point("home", home)
+        travel, deadline = self.roadmap.distances(position) / boat.speed, np.full(len(self.candidates), float(seconds))
         if home is not None and math.isfinite(seconds):
-            deadline -= self.roadmap.distances(_one_point("home", home)) / boat.speed
-        return Voyage(boat, self.roadmap, position, self.roadmap.distances(position) / boat.speed, deadline)
+            deadline -= self.roadmap.distances(home) / boat.speed
+        return Voyage(boat, self.roadmap, position, travel, deadline, home, seconds * boat.speed)
 
 
 def _one_point(name: str, point: Any) -> Array:

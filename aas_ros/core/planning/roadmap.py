@@ -9,6 +9,7 @@ from aas_ros.core.arrays import Array
 from aas_ros.core.routes import Graph, Router, path_length
 
 LINKS = 20  # on a lattice these give sixteen headings, so distances are at most 3% too long
+FEW_SITES = 200  # up to this many are linked to all that they see, so distances between them are exact
 
 
 class Roadmap:
@@ -23,6 +24,10 @@ class Roadmap:
     def distances(self, point: Array) -> Array:
         """Metres from `point` to each site; infinite where there is no route."""
         return self._distances(*point.tolist())
+
+    def between(self) -> Array:
+        """(sites, sites) metres from each site to each."""
+        return self._graph.from_each(np.arange(len(self.sites)))[:, : len(self.sites)]
 
     @cached_property
     def spacing(self) -> float:
@@ -64,7 +69,11 @@ class Roadmap:
         pairs = pairs[pairs[:, 0] != pairs[:, 1]]
         legs = [pairs[self.router.covers(points[pairs[:, 0]], points[pairs[:, 1]])]]
         legs.append(self.router.corner_legs + first_corner)
-        for site in np.setdiff1d(np.arange(first_corner), legs[0]):  # hidden from all its neighbours
+        linked = np.setdiff1d(np.arange(first_corner), legs[0])  # hidden from all its neighbours
+        if first_corner <= FEW_SITES:
+            linked, pairs = np.arange(first_corner), np.column_stack(np.triu_indices(first_corner, 1))
+            legs.append(pairs[self.router.covers(points[pairs[:, 0]], points[pairs[:, 1]])])
+        for site in linked:
             corners = self.router.corners_seen(points[site])[0]
             legs.append(np.column_stack([np.full(len(corners), site), corners + first_corner]))
         return Graph(points, np.vstack(legs))

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+import shapely
 
 from aas_ros.core.arrays import Array
 from aas_ros.core.inference.verdicts import Assessment
@@ -13,18 +14,22 @@ from aas_ros.core.planning.roadmap import Roadmap
 
 
 class Voyage(NamedTuple):
-    """Where a boat is and how far it may go. Arrays have one entry a candidate."""
+    """Where a boat is and how far it may go. Arrays have one entry per candidate."""
 
     boat: Boat
     roadmap: Roadmap
     position: Array
     travel: Array  # seconds to get there
     deadline: Array  # seconds by which it must leave there, to be home in time
+    home: Array | None = None
+    metres: float = np.inf  # left, the way home included
+    avoid: shapely.Geometry | None = None  # no goal lies in it
+    fleet: tuple[int, int] = (0, 1)  # the boat's index, and the number of boats
 
 
 @dataclass
 class Situation:
-    searches: Sequence[Assessment]  # one a target; they share each reading's place
+    searches: Sequence[Assessment]  # one per target; they share each reading's place
     candidates: Array
     allowed: Array | None  # which candidates may be the goal; None: all
     pending: Array  # places about to be read
@@ -40,3 +45,4 @@ class Choice(NamedTuple):
     points: Array  # to read, in order; the first is the goal
     reward: float = 0.0
     later: Array | None = None  # where it expects to read on the way and afterwards
+    leg: float = np.inf  # metres after which the policy would rather choose again; set only under way

@@ -1,6 +1,7 @@
 """The rules that aim at the regions' verdicts: the paper's, and ours."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 from scipy.special import ndtri
@@ -13,11 +14,17 @@ from aas_ros.core.planning.policies.base import Policy
 from aas_ros.core.planning.rewards import FLAGGED, Knowledge, NewFlags, SoftFlags
 from aas_ros.core.planning.situation import Choice, Situation
 from aas_ros.core.planning.tile_scores import Scorer
+from aas_ros.core.planning.trip import TripPlanner
+from aas_ros.core.planning.worth import Worth
 
+# The `paper`, `lakes` and `boat` benchmarks set these.
 SOFTNESS = 0.7  # of the flag's step, in standard deviations
 AIM_PAST = 0.3  # the flag's line, likewise: a flag that only just stands may drop again
 FLAGS_STOPPED = 0.003  # expected flags from the best reading, below which clears start to count
 CLEAR_WEIGHT = 0.2
+PAST_A_READING = 1.03  # under way, a leg of the beam ends this far past the next reading
+LEAST_LEG_SPACINGS = 0.6  # and at least this far towards the next candidate
+PILOT_CHANCE = 0.2  # that a region passes the limit, before there is a model
 UNDERFLOW = 1e-9
 
 
@@ -67,6 +74,21 @@ class ActiveAreaSearch(Policy):
 class Auto(ActiveAreaSearch):
     """Progress towards flags, and then towards clears; with a boat, per second and several readings ahead."""
 
+    def __init__(self) -> None:
+        super().__init__()
+        self._trips: dict[int, TripPlanner] = defaultdict(TripPlanner)  # by boat
+
+    def choose(self, situation: Situation) -> Choice:
+        voyage = situation.voyage
+        if voyage is None or not voyage.boat.under_way:
+            return super().choose(situation)
+        if voyage.home is not None and np.isfinite(voyage.metres):
+            trip = self._trips[voyage.fleet[0]].choose(trip_worths(situation.searches), situation, voyage)
+            if trip:
+                return trip
+        leg = max(PAST_A_READING * voyage.boat.reading_metres, LEAST_LEG_SPACINGS * voyage.roadmap.spacing)
+        return super().choose(situation)._replace(leg=leg)
+
     def objectives(self, situation: Situation) -> Iterator[tuple[list[Objective], float]]:
         hopes = [(search, _prospects_with_unseen(search)) for search in situation.searches]
         yield [Objective(s, SoftFlags(s.threshold + AIM_PAST, SOFTNESS), z) for s, z in hopes], FLAGS_STOPPED
@@ -78,6 +100,14 @@ class Auto(ActiveAreaSearch):
             return super().pursue(goals, scores, situation)
         tour = beam_search.under_way if situation.voyage.boat.under_way else beam_search.stops
         return tour(goals, scores, situation, situation.voyage)
+
+
+def trip_worths(searches: Sequence[Assessment]) -> list[Worth]:
+    """What each search's regions are worth on a whole trip."""
+    return [
+        Worth(s, np.full(len(s.regions), ndtri(PILOT_CHANCE)) if s.in_pilot else _prospects_with_unseen(s))
+        for s in searches
+    ]
 
 
 def _prospects(search: Assessment) -> Array:
