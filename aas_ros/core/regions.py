@@ -1,5 +1,6 @@
 """The parts of a lake that each get a verdict."""
 
+import heapq
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from typing import Any
@@ -15,11 +16,13 @@ from aas_ros.core.inference.kernels import Kernel
 
 MAX_REGIONS = 20_000
 SLIVER = 0.01  # of a cell: a smaller piece joins its neighbour
+SMALL_PIECE = 0.3  # likewise for `water_grid`: one pass through a smaller piece gives about one reading
+ROUND_OFF_SHARE = 1e-4  # of either: a lone piece this small is dropped
 MAX_GRID_CELLS = 1_000_000  # in the area's bounding box, land included
 
 
 class Regions:
-    """Regions in local metres. Make them with `grid`, `boxes`, `polygons`, `gaussians` or `weighted`."""
+    """Regions in local metres. Make them with `grid`, `water_grid`, `boxes`, `polygons`, `gaussians` or `weighted`."""
 
     def __init__(
         self,
@@ -42,26 +45,18 @@ class Regions:
     @classmethod
     def grid(cls, area: Any, cell: float = 50) -> "Regions":
         """Square cells clipped to `area` (x0, y0, x1, y1, or a polygon), row by row from the south-west."""
-        cell = number("cell", cell, above=0)
-        if not isinstance(area, shapely.Geometry):
-            area = cls.boxes([area]).shapes[0]
-        check_polygon("the area", area)
-        low, high = np.reshape(area.bounds, (2, 2))
-        counts = np.ceil((high - low) / cell - 1e-6).clip(1)
-        smallest = _smallest_cell(area)
-        too_many = f"{cell:g} m cells give more than {MAX_REGIONS:,} regions; use a cell of {smallest:g} m or more"
-        if area.area / cell**2 > MAX_REGIONS or counts.prod() > MAX_GRID_CELLS:
-            raise InputError(too_many)
-        places = lattice(*map(np.arange, counts.astype(int)))
-        cells = shapely.box(*(low + places * cell).T, *(low + (places + 1) * cell).T)
-        shapely.prepare(area)
-        cells = cells[shapely.intersects(area, cells)]
-        cut = ~shapely.covers(area, cells)
-        if len(cells) > MAX_REGIONS and cell < smallest:
-            raise InputError(too_many)
-        cells[cut] = [polygonal(piece) for piece in shapely.intersection(cells[cut], area)]
-        cells = _without_slivers(cells[shapely.area(cells) > 0], SLIVER * min(cell**2, area.area))
-        regions = cls(shapely.bounds(cells), cells)
+        area, cell, cells = _clipped_cells(area, cell)
+        return cls._of_cells(area, cell, _without_slivers(cells, SLIVER * min(cell**2, area.area)))
+
+    @classmethod
+    def water_grid(cls, area: Any, cell: float = 50) -> "Regions":
+        """As `grid`, but a cell that land divides is parted, and a small piece joins a neighbour by water."""
+        area, cell, cells = _clipped_cells(area, cell)
+        return cls._of_cells(area, cell, _joined(shapely.get_parts(cells), SMALL_PIECE * min(cell**2, area.area)))
+
+    @classmethod
+    def _of_cells(cls, area: shapely.Geometry, cell: float, shapes: Array) -> "Regions":
+        regions = cls(shapely.bounds(shapes), shapes)
         regions.water, regions.size = area, min(cell, float(np.sqrt(area.area)))
         return regions
 
@@ -92,7 +87,7 @@ class Regions:
         """Normal densities with (n, d) means and (n, d, d) covariances. Each extends two standard deviations."""
         centres, spreads = np.atleast_2d(finite("means", means)), finite("covariances", covariances)
         if spreads.shape != (*centres.shape, centres.shape[1]):
-            raise InputError(f"covariances must be one d × d matrix a mean, not shape {spreads.shape}")
+            raise InputError(f"covariances must be one d × d matrix per mean, not shape {spreads.shape}")
         if not np.allclose(spreads, spreads.swapaxes(1, 2)) or (np.linalg.eigvalsh(spreads) <= 0).any():
             raise InputError("covariances must be symmetric and positive definite")
         reach = 2 * np.sqrt(np.einsum("ndd->nd", spreads))
@@ -101,7 +96,7 @@ class Regions:
 
     @classmethod
     def weighted(cls, points: Sequence[Any], weights: Sequence[Any] | None = None) -> "Regions":
-        """One (k, d) array of points a region, each with (k,) weights (equal when omitted)."""
+        """One (k, d) array of points per region, each with (k,) weights (equal when omitted)."""
         _check_count(len(points))
         dimension = np.atleast_2d(finite("points", points[0])).shape[1]
         groups = [as_points("points", group, dimension) for group in points]
@@ -126,6 +121,7 @@ class Regions:
 
     @cached_property
     def centres(self) -> Array:
+        """(n, d) centroids."""
         if self._shapes is None:
             return (self.low + self.high) / 2
         return shapely.get_coordinates(shapely.centroid(self._shapes))
@@ -156,6 +152,7 @@ class Regions:
 
     @cached_property
     def diameter(self) -> float:
+        """The diagonal of the box round all regions."""
         return float(np.linalg.norm((self.high.max(0) - self.low.min(0)) / self.proportions))
 
     def nodes(self, spacing: Array) -> Nodes:
@@ -174,6 +171,7 @@ class Regions:
 
 
 def check_polygon(name: str, shape: Any) -> None:
+    """Refuse all but a valid Polygon or MultiPolygon that is not empty; `name` says which one."""
     if not isinstance(shape, shapely.Polygon | shapely.MultiPolygon):
         raise InputError(f"{name} must be a Polygon or MultiPolygon, not {type(shape).__name__}")
     if shape.is_empty:
@@ -189,6 +187,52 @@ def polygonal(shape: shapely.Geometry) -> shapely.Geometry:
     return shapely.MultiPolygon([part for part in shapely.get_parts(shape) if isinstance(part, shapely.Polygon)])
 
 
+def _clipped_cells(area: Any, cell: float) -> tuple[shapely.Geometry, float, Array]:
+    """The checked area and cell size, and the water of each square that holds some."""
+    cell = number("cell", cell, above=0)
+    if not isinstance(area, shapely.Geometry):
+        area = Regions.boxes([area]).shapes[0]
+    check_polygon("the area", area)
+    low, high = np.reshape(area.bounds, (2, 2))
+    counts = np.ceil((high - low) / cell - 1e-6).clip(1)
+    smallest = _smallest_cell(area)
+    too_many = f"{cell:g} m cells give more than {MAX_REGIONS:,} regions; use a cell of {smallest:g} m or more"
+    if area.area / cell**2 > MAX_REGIONS or counts.prod() > MAX_GRID_CELLS:
+        raise InputError(too_many)
+    places = lattice(*map(np.arange, counts.astype(int)))
+    cells = shapely.box(*(low + places * cell).T, *(low + (places + 1) * cell).T)
+    shapely.prepare(area)
+    cells = cells[shapely.intersects(area, cells)]
+    cut = ~shapely.covers(area, cells)
+    if len(cells) > MAX_REGIONS and cell < smallest:
+        raise InputError(too_many)
+    cells[cut] = [polygonal(piece) for piece in shapely.intersection(cells[cut], area)]
+    return area, cell, cells[shapely.area(cells) > 0]
+
+
+def _joined(pieces: Array, least_area: float) -> Array:
+    """Join pieces, smallest first, to the neighbour with the longest shared edge, until none is under `least_area`.
+
+    A pond that has no neighbour stays, however small, unless it is mere round-off.
+    """
+    areas, owners = shapely.area(pieces), np.arange(len(pieces))
+    small = np.flatnonzero(areas < least_area)
+    first, second = shapely.STRtree(pieces).query(pieces[small])
+    first = small[first]
+    edges = shapely.length(shapely.intersection(pieces[first], pieces[second]))
+    queue = sorted(zip(areas[small].tolist(), small.tolist(), strict=True))
+    while queue:
+        area, piece = heapq.heappop(queue)
+        outward = (owners[first] == piece) & (owners[second] != piece) & (edges > 0)
+        if area == areas[piece] and outward.any():
+            host = int(np.bincount(owners[second[outward]], edges[outward]).argmax())
+            owners[owners == piece], pieces[host] = host, pieces[host].union(pieces[piece])
+            areas[host], areas[piece] = areas[host] + area, 0.0
+            if areas[host] < least_area:
+                heapq.heappush(queue, (areas[host], host))
+    return pieces[areas > ROUND_OFF_SHARE * least_area]
+
+
 def _without_slivers(cells: Array, least_area: float) -> Array:
     """Join each sliver to the cell with which it shares the longest edge. One with no such neighbour stays."""
     kept, tree = shapely.area(cells) >= least_area, shapely.STRtree(cells)
@@ -200,7 +244,7 @@ def _without_slivers(cells: Array, least_area: float) -> Array:
             host = beside[shared.argmax()]
             cells[host] = cells[host].union(cells[sliver])
         else:
-            kept[sliver] = cells[sliver].area > 1e-4 * least_area
+            kept[sliver] = cells[sliver].area > ROUND_OFF_SHARE * least_area
     return cells[kept]
 
 

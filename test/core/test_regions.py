@@ -31,6 +31,25 @@ def test_slivers_join_their_neighbours():
     assert len(regions) == 6 and regions.volumes.sum() == pytest.approx(240.003 * 160)
 
 
+@pytest.mark.parametrize("seed", range(5))
+def test_a_water_grid_covers_a_lake_with_whole_pieces_of_a_fair_size(seed):
+    lake = random_lake(seed, islands=6)
+    regions = Regions.water_grid(lake, 35)
+    assert regions.volumes.sum() == pytest.approx(lake.area)
+    assert shapely.union_all(regions.shapes).symmetric_difference(lake).area < 1e-3
+    assert (shapely.get_num_geometries(regions.shapes) == 1).all()
+    assert regions.volumes.min() >= 0.3 * 35**2 and regions.volumes.max() < 2.2 * 35**2
+
+
+def test_a_water_grid_joins_no_water_across_land():
+    spit, pond = shapely.box(40, 100, 50, 200), shapely.box(120, 0, 125, 5)
+    lake = shapely.box(0, 0, 100, 200).difference(spit).union(pond)
+    assert Regions.grid(lake, 100).volumes.tolist() == [10_000, 25, 9_000]
+    assert sorted(Regions.water_grid(lake, 100).volumes) == [25, 4_000, 5_000, 10_000]
+    creek = shapely.box(0, 0, 1000, 10)  # no piece of it is large enough alone
+    assert Regions.water_grid(creek, 100).volumes.min() >= 3_000
+
+
 def test_too_fine_a_grid_is_refused_with_a_cell_that_fits():
     lake = random_lake(0, radius=3000)
     with pytest.raises(InputError, match="use a cell of") as refusal:
@@ -57,7 +76,7 @@ def test_too_fine_a_grid_is_refused_with_a_cell_that_fits():
         (lambda: Boat(dwell=5, reading_interval=5), "either"),
         (lambda: paper_search(confidence=0.5), "confidence"),
         (lambda: paper_search(confidence=1), "confidence"),
-        (lambda: paper_search(below=0), "one limit"),
+        (lambda: paper_search(below=2), "must be less than"),
         (lambda: paper_search(above=np.nan), "above"),
         (lambda: paper_search(policy="best"), "policy"),
         (lambda: paper_search(candidates=[]), "candidates"),

@@ -58,7 +58,9 @@ class Prizes:
 
     def _look_up(self, variance: Array) -> Array:
         variance *= self._per_level
-        return self._worth.take((self._tops - np.minimum(variance, self._levels, out=variance)).astype(np.intp), mode="clip")
+        return self._worth.take(
+            (self._tops - np.minimum(variance, self._levels, out=variance)).astype(np.intp), mode="clip"
+        )
 
 
 class Tour:
@@ -194,7 +196,7 @@ def nearest_first(metres: Array, start: int, end: int) -> Array:
 
 
 def shortened(path: Array, metres: Array) -> Array:
-    """The `path` (indices into the symmetric `metres`) with the same ends, once no reversal of a stretch shortens it."""
+    """The `path` (indices into the symmetric `metres`) with the same ends, after every reversal that shortens it."""
     path = path.copy()
     while len(path) > 3:
         among = metres[path][:, path]

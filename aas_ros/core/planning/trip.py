@@ -75,7 +75,9 @@ class TripPlanner:
         points, gain = stops.points[offer.kept[tour.stops]], tour.worth - empty.worth
         for first in range(len(points)):  # the boat may be standing at the first
             ahead, price = np.vstack([points[first:], voyage.home]), PRICE * gain / tour.length
-            goal = best_crossing(worths, voyage, ahead, situation.pending, stops.gap, price, voyage.metres - tour.length)
+            goal = best_crossing(
+                worths, voyage, ahead, situation.pending, stops.gap, price, voyage.metres - tour.length
+            )
             if goal is not None:
                 self._earlier, self._goal, ahead[0] = points[first:], goal, goal
                 return Choice(ahead[:1], gain, ahead[:-1], leg=LEG * stops.gap)

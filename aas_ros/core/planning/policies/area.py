@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from aas_ros.core.arrays import Array, first_best
-from aas_ros.core.inference.verdicts import UNSEEN_CHANCE, Assessment
+from aas_ros.core.inference.verdicts import Assessment
 from aas_ros.core.planning import beam_search
 from aas_ros.core.planning.joint_reward import Objective
 from aas_ros.core.planning.policies.base import Policy
@@ -51,7 +51,7 @@ class ActiveAreaSearch(Policy):
 
     def objectives(self, situation: Situation) -> Iterator[tuple[list[Objective], float]]:
         """What to aim for, best first, each with the least score that makes it worth pursuing."""
-        yield [Objective(s, NewFlags(s.threshold), _prospects(s)) for s in situation.searches], UNDERFLOW
+        yield [Objective(s, NewFlags(s.threshold), _unflagged(s, s.state.z)) for s in situation.searches], UNDERFLOW
         yield [Objective(s, Knowledge(), s.state.z) for s in situation.searches], 0.0
 
     def pursue(self, goals: list[Objective], scores: Array, situation: Situation) -> Choice:
@@ -90,7 +90,7 @@ class Auto(ActiveAreaSearch):
         return super().choose(situation)._replace(leg=leg)
 
     def objectives(self, situation: Situation) -> Iterator[tuple[list[Objective], float]]:
-        hopes = [(search, _prospects_with_unseen(search)) for search in situation.searches]
+        hopes = [(search, _unflagged(search, search.state.hope)) for search in situation.searches]
         yield [Objective(s, SoftFlags(s.threshold + AIM_PAST, SOFTNESS), z) for s, z in hopes], FLAGS_STOPPED
         yield [Objective(s, SoftFlags(s.threshold + AIM_PAST, SOFTNESS, CLEAR_WEIGHT), z) for s, z in hopes], 1e-4
         yield [Objective(s, Knowledge(), s.state.z) for s in situation.searches], 0.0
@@ -105,19 +105,11 @@ class Auto(ActiveAreaSearch):
 def trip_worths(searches: Sequence[Assessment]) -> list[Worth]:
     """What each search's regions are worth on a whole trip."""
     return [
-        Worth(s, np.full(len(s.regions), ndtri(PILOT_CHANCE)) if s.in_pilot else _prospects_with_unseen(s))
+        Worth(s, np.full(len(s.regions), ndtri(PILOT_CHANCE)) if s.in_pilot else _unflagged(s, s.state.hope))
         for s in searches
     ]
 
 
-def _prospects(search: Assessment) -> Array:
-    """Each region's z, leaving out the flagged. One that lacks only readings for its flag stands at the line."""
-    return np.where(search.state.flagged, FLAGGED, np.minimum(search.state.z, search.threshold))
-
-
-def _prospects_with_unseen(search: Assessment) -> Array:
-    """As `_prospects`, but a learned model cannot rule out a plume in water that it has not seen."""
-    z = _prospects(search)
-    if search.model.is_fixed:
-        return z
-    return np.where(search.state.informed, z, np.maximum(z, max(ndtri(UNSEEN_CHANCE), -0.99 * search.threshold)))
+def _unflagged(search: Assessment, z: Array) -> Array:
+    """Each region's `z`, leaving out the flagged. One that lacks only readings for its flag stands at the line."""
+    return np.where(search.state.flagged, FLAGGED, np.minimum(z, search.threshold))
