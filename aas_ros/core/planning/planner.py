@@ -158,7 +158,7 @@ class Planner:
             raise InputError("a round trip needs a boat that reads under way")
         voyage = self._voyage(self.boat, home, home, number("seconds", seconds, above=0))
         situation = Situation(self.searches, self.candidates, None, self.candidates[:0], self._rng, voyage)
-        return TripPlanner().fixed(trip_worths(self.searches), situation, voyage)
+        return TripPlanner().fixed(trip_worths(self.searches, self.roadmap), situation, voyage)
 
     def _legs(self, voyage: Voyage, choice: Choice, readings: Array) -> Array | None:
         """The one rule for how far a boat goes on one plan.

@@ -18,12 +18,16 @@ class Roadmap:
     def __init__(self, router: Router, sites: Array) -> None:
         self.router, self.sites = router, sites
         self._points = np.vstack([sites, router.corners])
-        self._tree = cKDTree(self._points)
+        self._tree, self._site_tree = cKDTree(self._points), cKDTree(sites)
         self._distances = lru_cache(maxsize=256)(self._search)
 
     def distances(self, point: Array) -> Array:
         """Metres from `point` to each site; infinite where there is no route."""
         return self._distances(*point.tolist())
+
+    def nearest(self, points: Array) -> tuple[Array, Array]:
+        """For each of (n, 2) points, the straight distance to the nearest site, and that site's index."""
+        return self._site_tree.query(points)
 
     def between(self) -> Array:
         """(sites, sites) metres from each site to each."""
@@ -32,7 +36,7 @@ class Roadmap:
     @cached_property
     def spacing(self) -> float:
         """The usual distance from a site to the next."""
-        gaps = cKDTree(self.sites).query(self.sites, [2])[0]
+        gaps = self._site_tree.query(self.sites, [2])[0]
         usable = gaps[np.isfinite(gaps) & (gaps > 0)]
         return float(np.median(usable)) if len(usable) else 1.0
 
@@ -40,7 +44,7 @@ class Roadmap:
     def neighbours(self) -> Array:
         """(sites, 8) the nearest sites to each that a straight leg reaches; −1 where it does not."""
         count = len(self.sites)
-        near = cKDTree(self.sites).query(self.sites, list(range(2, 10)))[1]
+        near = self._site_tree.query(self.sites, list(range(2, 10)))[1]
         near[near == count] = -1
         if not self.router.is_convex:
             near[~self.router.covers(self.sites[:, None], self.sites[near])] = -1

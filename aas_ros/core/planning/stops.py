@@ -31,7 +31,7 @@ class Stops:
 
         candidates, samples = roadmap.sites, []
         inside, sites = shapely.STRtree(shapely.points(candidates)).query(regions.shapes[rows], "intersects")
-        for stop, nearest in enumerate(cKDTree(candidates).query(self.points)[1]):
+        for stop, nearest in enumerate(roadmap.nearest(self.points)[1]):
             own = np.unique(sites[groups[inside] == stop])
             points, middle = candidates[own if len(own) else [nearest]], self.points[stop]
             distances = np.linalg.norm(points - middle, axis=1)

@@ -7,12 +7,15 @@ from scipy.special import ndtr
 from aas_ros.core.arrays import Array
 from aas_ros.core.inference.verdicts import Assessment
 from aas_ros.core.planning.rewards import SoftFlags
+from aas_ros.core.planning.roadmap import Roadmap
 
 # The `missions` benchmark set these.
 SOFTNESS = 0.3  # of the flag's step, in standard deviations
 CLEAR_WEIGHT = 0.01  # a clear, against a flag
 SCOUTING = 0.3  # what learning all about an unseen region leads to later, per chance that it passes the limit
 TIRING_READINGS = 5.0  # in a region; with so many, more remove half the variance that the planning process expects
+AT_A_REGION = 0.42  # regions further from its middle than the nearest candidate, within which a reading counts
+AIM_PAST = 0.0
 UNSEEN_VARIANCE = 1 / 3  # a region with this share of its prior variance left counts as unseen
 
 
@@ -27,13 +30,14 @@ class Worth:
     about the model, and another pass does not remove it.
     """
 
-    def __init__(self, search: Assessment, z: Array) -> None:
+    def __init__(self, search: Assessment, z: Array, roadmap: Roadmap) -> None:
         self.search, self.process, self._z = search, search.posterior.process, z
         regions = search.regions
-        self._reward = SoftFlags(search.threshold, SOFTNESS, CLEAR_WEIGHT)
+        self._reward = SoftFlags(search.threshold + AIM_PAST, SOFTNESS, CLEAR_WEIGHT)
         self._areas = regions.volumes / regions.size**2
-        read_in = cKDTree(regions.centres).query(search.readings.nodes.centres)[1]
-        self._trust = 1 / (1 + (np.bincount(read_in, minlength=len(regions)) / TIRING_READINGS) ** 2)
+        radii = roadmap.nearest(regions.centres)[0] + AT_A_REGION * regions.resolution
+        read = cKDTree(search.readings.nodes.centres).query_ball_point(regions.centres, radii, return_length=True)
+        self._trust = 1 / (1 + (read / TIRING_READINGS) ** 2)
         chance, unknown = ndtr(z), self.process.variance / self.process.prior_variance
         self._scouting = SCOUTING * chance * unknown
         # (regions,) how much positive water a first look may turn up that nobody has planned for

@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 import numpy as np
-from scipy.special import ndtri
 
 from aas_ros.core.arrays import Array, first_best
 from aas_ros.core.inference.verdicts import Assessment
@@ -12,6 +11,7 @@ from aas_ros.core.planning import beam_search
 from aas_ros.core.planning.joint_reward import Objective
 from aas_ros.core.planning.policies.base import Policy
 from aas_ros.core.planning.rewards import FLAGGED, Knowledge, NewFlags, SoftFlags
+from aas_ros.core.planning.roadmap import Roadmap
 from aas_ros.core.planning.situation import Choice, Situation
 from aas_ros.core.planning.tile_scores import Scorer
 from aas_ros.core.planning.trip import TripPlanner
@@ -24,7 +24,6 @@ FLAGS_STOPPED = 0.003  # expected flags from the best reading, below which clear
 CLEAR_WEIGHT = 0.2
 PAST_A_READING = 1.03  # under way, a leg of the beam ends this far past the next reading
 LEAST_LEG_SPACINGS = 0.6  # and at least this far towards the next candidate
-PILOT_CHANCE = 0.2  # that a region passes the limit, before there is a model
 UNDERFLOW = 1e-9
 
 
@@ -83,8 +82,8 @@ class Auto(ActiveAreaSearch):
         if voyage is None or not voyage.boat.under_way:
             return super().choose(situation)
         if voyage.home is not None and np.isfinite(voyage.metres):
-            trip = self._trips[voyage.fleet[0]].choose(trip_worths(situation.searches), situation, voyage)
-            if trip:
+            worths = trip_worths(situation.searches, voyage.roadmap)
+            if trip := self._trips[voyage.fleet[0]].choose(worths, situation, voyage):
                 return trip
         leg = max(PAST_A_READING * voyage.boat.reading_metres, LEAST_LEG_SPACINGS * voyage.roadmap.spacing)
         return super().choose(situation)._replace(leg=leg)
@@ -102,12 +101,9 @@ class Auto(ActiveAreaSearch):
         return tour(goals, scores, situation, situation.voyage)
 
 
-def trip_worths(searches: Sequence[Assessment]) -> list[Worth]:
+def trip_worths(searches: Sequence[Assessment], roadmap: Roadmap) -> list[Worth]:
     """What each search's regions are worth on a whole trip."""
-    return [
-        Worth(s, np.full(len(s.regions), ndtri(PILOT_CHANCE)) if s.in_pilot else _unflagged(s, s.state.hope))
-        for s in searches
-    ]
+    return [Worth(search, _unflagged(search, search.state.hope), roadmap) for search in searches]
 
 
 def _unflagged(search: Assessment, z: Array) -> Array:
