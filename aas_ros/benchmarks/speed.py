@@ -3,6 +3,7 @@
 import subprocess
 import sys
 from collections.abc import Callable
+from functools import partial
 from time import perf_counter
 
 import numpy as np
@@ -21,19 +22,23 @@ LEARNED = ((10, 100), (50, 2000))
 def run(options: Options) -> list[Figure]:
     figures = []
     for learned, sizes in ((False, GIVEN), (True, LEARNED)):
-        for side, readings in sizes:
-            figures += in_fresh_process(_decisions, side, readings, learned, options.seed)
+        for side, readings in [(10, 8)] if options.quick else sizes:
+            figures += (_decisions if options.quick else partial(in_fresh_process, _decisions))(
+                side, readings, learned, options.seed
+            )
 
-    pool = lattice(*[np.linspace(0, 10, 50)] * 2)
+    pool = lattice(*[np.linspace(0, 10, 8 if options.quick else 50)] * 2)
     search = AreaSearch(Regions.grid((0, 0, 10, 10), 1), above=1, model=paper_model(), candidates=pool)
     for criterion in ("mi", "a", "d", "e"):
-        figures.append(Figure(f"50 stations from 2,500 by {criterion}", _seconds(search.design, 50, criterion), "s"))
+        figures.append(
+            Figure(f"50 stations from {len(pool):,} by {criterion}", _seconds(search.design, 50, criterion), "s")
+        )
     lake = random_lake(options.seed, radius=1000)
-    for count in (100, 10_000):
+    for count in (100,) if options.quick else (100, 10_000):
         seconds = _seconds(lambda cell: AreaSearch(Regions.grid(lake, cell), above=1).ask(), (lake.area / count) ** 0.5)
         figures.append(Figure(f"irregular lake of about {count:,} regions, up to the first goal", seconds, "s"))
     command = [sys.executable, "-m", "aas_ros.cli", "--help"]
-    seconds = min(_seconds(subprocess.check_output, command) for _ in range(5))
+    seconds = min(_seconds(subprocess.check_output, command) for _ in range(1 if options.quick else 5))
     return [*figures, Figure("aas --help", seconds, "s")]
 
 

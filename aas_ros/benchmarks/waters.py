@@ -60,7 +60,10 @@ class Counts(NamedTuple):
 
     @classmethod
     def of(cls, search: Assessment, truth: Array) -> "Counts":
-        positive, flagged, clear = search.sign * (truth - search.limit) > 0, search.flagged, search.clear
+        return cls.from_masks(search.past_limit(truth), search.flagged, search.clear)
+
+    @classmethod
+    def from_masks(cls, positive: Array, flagged: Array, clear: Array) -> "Counts":
         return cls(*(int(each.sum()) for each in (positive, flagged, flagged & ~positive, clear, clear & positive)))
 
     @classmethod

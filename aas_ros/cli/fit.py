@@ -33,6 +33,7 @@ def command(readings: Path, **options: Any) -> None:
         settings = {name: getattr(model, name) for name in ("length_scale", "aspect", "angle", "noise_std")}
         lines = [
             f"{section if section[:1].isalpha() else f'value_{section}'}:",
+            *(f"  {name}: {_number(value, 2)}" for name, value in search.posterior.probe._asdict().items() if value),
             f"  model:  # learned from {len(target.readings):,} readings",
             f"    kernel: {model.kernel}",
             *(f"    {name}: {_number(value, 3)}" for name, value in settings.items() if value is not None),

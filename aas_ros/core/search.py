@@ -131,7 +131,7 @@ class AreaSearch(Assessment):
             covariance, noise = process.site_covariance(sites, process.whiten(sites), joint=True), process.nugget
         else:
             covariance, noise = posterior.predict(pool, joint=True)[1], (posterior.fitted.noise_std or 0.0) ** 2
-        return pool[designs.select(covariance, noise, count, criterion)]
+        return pool[designs.select(covariance, noise, count, str(criterion))]
 
 
 def _implied_lake(regions: Regions, water: shapely.Geometry | None) -> shapely.Geometry | None:

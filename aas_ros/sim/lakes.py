@@ -30,6 +30,12 @@ def random_lake(seed: int, radius: float = 150.0, islands: int = 3) -> shapely.P
     return max(shapely.get_parts(lake), key=lambda part: part.area)
 
 
+def branching_lake() -> shapely.Polygon:
+    """Four arms, 100 m wide and parted by spits of 20 m, that join in the west."""
+    spits = [shapely.box(100, 100 + 120 * number, 700, 120 + 120 * number) for number in range(3)]
+    return shapely.box(0, 0, 600, 460).difference(shapely.union_all(spits))
+
+
 def _blob(waves: dict[int, tuple[float, float]]) -> shapely.Polygon:
     """A unit circle whose logarithmic radius has these waves: order → (height, phase)."""
     angles = np.linspace(0, 2 * np.pi, 96, endpoint=False)

@@ -73,9 +73,9 @@ class World:
     def sensor(self, boat: str, target: str) -> SimSensor:
         boat_index = [each.name for each in self.settings.boats].index(boat)
         index = [each.name for each in self.settings.targets].index(target)
-        field = self.fields[target]
-        noise_std = self.settings.sim.noise * field.spread
-        return SimSensor(field, self.settings.targets[index], noise_std, self._rng(1 + boat_index, index))
+        return SimSensor(
+            self.fields[target], self.settings.targets[index], self.settings.sim, self._rng(1 + boat_index, index)
+        )
 
     def truth(self, target: str, time: float = 0.0) -> np.ndarray:
         """Each region's true mean."""

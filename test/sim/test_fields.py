@@ -6,7 +6,7 @@ import shapely
 from scipy.stats import skew
 
 from aas_ros.core.errors import InputError
-from aas_ros.settings import Target
+from aas_ros.settings import SimSettings, Target
 from aas_ros.sim.boat import SimBoat
 from aas_ros.sim.fields import Field, RegionMeans, measured_field, random_field
 from aas_ros.sim.sensor import SimSensor
@@ -66,7 +66,7 @@ def test_a_field_that_is_not_a_grid_is_refused(tmp_path, text, message):
 
 def test_the_sensor_lags_by_its_time_constant():
     ramp = Field((0, 0), 1000, np.array([[0.0, 0], [1000, 1000]]), 1.0)
-    sensor = SimSensor(ramp, Target("oxygen", below=5, response_time=25), 0.0, np.random.default_rng(0))
+    sensor = SimSensor(ramp, Target("oxygen", below=5, response_time=25), SimSettings(noise=0), np.random.default_rng(0))
     assert [sensor.read(time, time, 0) for time in range(301)][-1] == pytest.approx(300 - 25, abs=0.01)
 
 

@@ -78,6 +78,11 @@ class GaussianProcess:
         self.variance = np.maximum(self.variance - np.einsum("kg,kg->g", loadings, loadings), 1e-14)
         self.readings, self.count = readings, total
 
+    def replace_columns(self, columns: Array) -> None:
+        """Carry other (readings, c) columns. Nothing else depends on them, so the factorisation stays."""
+        self.whitened = self.inverse_root @ columns
+        self.means = self.loadings.T @ self.whitened
+
     def whiten(self, sites: Nodes) -> Array:
         """L⁻¹ κ(X, sites): (readings, sites). Its inner products are what the readings explain (equation 7)."""
         if not self.count:

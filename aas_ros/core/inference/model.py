@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from aas_ros.core.arrays import finite
 from aas_ros.core.errors import InputError, number
 from aas_ros.core.inference.kernels import FAMILIES
 
@@ -25,10 +26,14 @@ class Model:
     angle: float | None = None  # degrees anticlockwise from east
 
     def __post_init__(self) -> None:
-        if self.kernel is not None and self.kernel not in FAMILIES:
+        if self.kernel is not None and not (isinstance(self.kernel, str) and self.kernel in FAMILIES):
             raise InputError(f"unknown kernel {self.kernel!r}; choose from {', '.join(FAMILIES)}")
-        for length in [] if self.length_scale is None else np.atleast_1d(np.array(self.length_scale, object)):
-            number("length_scale", length, above=0)
+        if self.length_scale is not None:
+            given = finite("length_scale", self.length_scale)
+            lengths = tuple(number("length_scale", length, above=0) for length in given.ravel())
+            if not lengths:
+                raise InputError("length_scale must be one number, or one per axis")
+            object.__setattr__(self, "length_scale", lengths if given.ndim else lengths[0])
         bounds: dict[str, dict[str, float]] = {
             "std": {"above": 0},
             "noise_std": {"at_least": 0},
@@ -38,7 +43,7 @@ class Model:
         }
         for name, bound in bounds.items():
             if getattr(self, name) is not None:
-                number(name, getattr(self, name), **bound)
+                object.__setattr__(self, name, number(name, getattr(self, name), **bound))
 
     @property
     def is_fixed(self) -> bool:
@@ -50,7 +55,7 @@ class Model:
         """The given length scale on each axis."""
         lengths = np.array(self.length_scale, float)
         if lengths.ndim and lengths.shape != (dimension,):
-            raise InputError(f"length_scale must be one number, or {dimension} (one an axis), not {lengths.size}")
+            raise InputError(f"length_scale must be one number, or {dimension} (one per axis), not {lengths.size}")
         lengths = np.full(dimension, lengths)
         lengths[1:2] /= self.aspect or 1
         return tuple(lengths.tolist())

@@ -37,24 +37,38 @@ class Ensemble:
     """P processes, one per hypothesis, and M members: each is a process with one trend and one warp."""
 
     def __init__(
-        self, hypotheses: Sequence[Hypothesis], variants: TrendsAndWarps, regions: Nodes, resolution: float, data: Data
+        self,
+        hypotheses: Sequence[Hypothesis],
+        variants: TrendsAndWarps,
+        regions: Nodes,
+        resolution: float,
+        data: Data,
+        earlier: "Ensemble | None",
     ) -> None:
+        """It takes over those of the `earlier` ensemble's processes that it needs again."""
         self.hypotheses, self.variants, self.fit_count = hypotheses, variants, len(data.values)
-        self._regions, self._resolution = regions, resolution
-        width = variants.basis_size + len(variants.warp_widths)
-        self.processes = [GaussianProcess(each.kernel, each.nugget, regions, width) for each in hypotheses]
+        self._regions, self._resolution, self._count = regions, resolution, 0
+        pairs = zip(earlier.hypotheses, earlier.processes, strict=True) if earlier else ()
+        kept = {each._replace(log_prior=0.0): process for each, process in pairs}
+        self.processes = []
+        for each in hypotheses:
+            process = kept.pop(each._replace(log_prior=0.0), None) or GaussianProcess(
+                each.kernel, each.nugget, regions, 0
+            )
+            process.replace_columns(data.through(each.probe)[1][: process.count])
+            self.processes.append(process)
         self.update(data)
 
     def update(self, data: Data) -> None:
         """Condition on those of all the readings that are new, and weigh the members again."""
-        new = slice(self.processes[0].count, None)
-        if new.start == len(data.values):
+        if self._count == len(data.values):
             return
-        times, fresh = data.times, cache(lambda probe: data.through(probe)[0].take(new))
+        self._count, times = len(data.values), data.times
+        fresh = cache(lambda probe, start: data.through(probe)[0].take(slice(start, None)))
         for each, process in zip(self.hypotheses, self.processes, strict=True):
-            nodes, columns = data.through(each.probe)
-            in_time = each.change.covariance(times, times[new]) if each.change.variance else 0.0
-            process.update(nodes, fresh(each.probe), columns[new], in_time)
+            (nodes, columns), start = data.through(each.probe), process.count
+            in_time = each.change.covariance(times, times[start:]) if each.change.variance else 0.0
+            process.update(nodes, fresh(each.probe, start), columns[start:], in_time)
         self._data, self._in_time = data, cache(lambda change: change.covariance(times, times))
         self.fit = self.variants.fit(
             np.array([process.whitened.T @ process.whitened for process in self.processes]),

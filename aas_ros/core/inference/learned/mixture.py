@@ -180,7 +180,9 @@ class MixturePosterior(Posterior):
         variants = TrendsAndWarps(self._model, readings.values[:count], self._limit, self._covariates)
         data, affordable = self._data(readings, variants, count), PROCESS_BUDGET / count / (count + len(self._regions))
         hypotheses = learn(grid, variants, data, int(np.clip(affordable, FEWEST_PROCESSES, MOST_PROCESSES)))
-        self.ensemble = ensemble = Ensemble(hypotheses, variants, self._averages, self._regions.resolution, data)
+        self.ensemble = ensemble = Ensemble(
+            hypotheses, variants, self._averages, self._regions.resolution, data, self.ensemble
+        )
         self.probe = ensemble.probe(self._stated_probe.with_lag())
         typical = ensemble.most_typical()
         self.process = ensemble.processes[typical]
