@@ -2,6 +2,7 @@
 
 `reliability` prints these figures. Each run is three lawnmower surveys of one random field, judged as by `aas compare`.
 The second crosses the first on the same water, and the third follows the second after part of the lake has changed.
+A drifting field drifts alike in each, but a region is read at another moment, so some of its "false" changes are real.
 """
 
 from pathlib import Path
@@ -9,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 import shapely
+from scipy.spatial import cKDTree
 from shapely.affinity import rotate
 
 from aas_ros.benchmarks.common import Figure, Options, in_parallel
@@ -21,7 +23,7 @@ from aas_ros.mission.site import Area, Site
 from aas_ros.runtime.surveying import judge_surveys
 from aas_ros.settings import parse
 from aas_ros.settings.sim import FIELD_KINDS
-from aas_ros.sim.fields import random_field
+from aas_ros.sim.fields import Field, random_field
 
 FRAME = Frame(46.0, -89.0)
 LAKE = shapely.Point(0, 0).buffer(250).union(shapely.box(0, -80, 400, 80))
@@ -77,7 +79,7 @@ def _trial(kind: int, seed: int) -> Trial:
     covered, widths, searches = [], [], []
     for turn, changed in ((0, False), (90, False), (90, True)):
         points = lanes(LAKE, spacing, degrees + turn, SPEED * PERIOD)
-        times = PERIOD * (np.arange(len(points)) - len(points) / 2)  # a drifting field's truth is that of mid-survey
+        times = PERIOD * np.arange(len(points))
         values = np.array([field(x, y, time) for (x, y), time in zip(points, times, strict=True)])
         values += changed * rise(points) + NOISE * rng.standard_normal(len(points)) + accuracy * rng.standard_normal()
         wet = shapely.contains_xy(LAKE, *points.T)
@@ -85,13 +87,22 @@ def _trial(kind: int, seed: int) -> Trial:
         judged = judge_surveys(settings, {"value": [survey]}, site=site)
         extent = judged.outcome.targets[0].estimate.extent
         assert extent is not None
-        truth = LAKE.area * np.mean(field(*pixels.T) + changed * rise(pixels) > LIMIT)
+        found = _as_found(field, pixels, times[cKDTree(points).query(pixels)[1]])
+        truth = LAKE.area * np.mean(found + changed * rise(pixels) > LIMIT)
         covered.append(bool(extent.low <= truth <= extent.high))
         widths.append((extent.high - extent.low) / LAKE.area)
         searches += judged.estimator.searches
     same, other = (change_between(searches[0], later).trends for later in searches[1:])
     risen = (other == "worse")[rise(site.regions.centres) > 1].tolist()
     return Trial(covered, widths[0], float(np.isin(same, ["worse", "better"]).mean()), risen)
+
+
+def _as_found(field: Field, points: Array, times: Array) -> Array:
+    """(n,): the field at each point at its own time, to the minute."""
+    values, minutes = np.empty(len(points)), (times / 60).round()
+    for minute in np.unique(minutes):
+        values[minutes == minute] = field(*points[minutes == minute].T, 60 * minute)
+    return values
 
 
 def _figures(label: str, trials: list[Trial]) -> list[Figure]:

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 import shapely
 
-from aas_ros.mission.change import Change, needed_probability
-from aas_ros.mission.outcome import INTERVAL, Outcome, TargetOutcome
+from aas_ros.mission.change import Change
+from aas_ros.mission.outcome import Outcome, TargetOutcome
 from aas_ros.report import palette, words
 from aas_ros.report.findings import Findings, plain, region_name
 
@@ -42,9 +42,9 @@ class Comparison:
         return self.after.limit
 
     @property
-    def needed(self) -> float:
-        """The probability at which a region is said to have changed."""
-        return needed_probability(self.target.estimate.confidence)
+    def interval(self) -> str:
+        """The probability of the change's interval, as in "95%"."""
+        return f"{100 * self.change.level:g}%"
 
     @cached_property
     def records(self) -> list[dict[str, Any]]:
@@ -105,7 +105,7 @@ class Comparison:
         lines.append(f"Before {figure(record['before_mean'])}, after {figure(record['mean'])} {record['unit']}")
         if record["change"] is not None:
             change, low, high = (figure(record[key], "+") for key in ("change", "change_low", "change_high"))
-            lines += [f"Change {change}", f"{INTERVAL:.0%} interval: {low} to {high}"]
+            lines += [f"Change {change}", f"{self.interval} interval: {low} to {high}"]
         return "\n".join(lines)
 
     @property

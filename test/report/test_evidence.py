@@ -64,7 +64,7 @@ def test_an_offset_shared_by_all_readings_widens_the_area_as_it_must():
 
 def test_a_change_has_the_interval_of_two_independent_errors():
     before, after = (searched(np.full(len(DENSE), level), noise=0.5, below=5, accuracy=0.2) for level in (7.0, 6.0))
-    change, half = change_between(before, after), norm.ppf(0.95) * np.hypot(before.std, after.std)
+    change, half = change_between(before, after), norm.ppf(0.975) * np.hypot(before.std, after.std)
     np.testing.assert_allclose(change.mean, after.mean - before.mean)
     np.testing.assert_allclose([change.low, change.high], [change.mean - half, change.mean + half], atol=0.07)
 
