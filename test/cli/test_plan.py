@@ -68,6 +68,33 @@ def test_the_next_stops_go_where_the_survey_left_a_question(tmp_path):
     assert np.linalg.norm(points[0] - (5, 8)) < 10
 
 
+@pytest.mark.parametrize(("options", "stops"), [([], 0), (["--count", 3], 3), (["--hold", 100], 3)])
+def test_a_round_fits_the_minutes_with_the_reserve_left(tmp_path, options, stops):
+    area = write_geojson(tmp_path / "a.json", ("", HORSESHOE))
+    when = ["--minutes", 12, "--start", start(20, 280)]
+    aas("plan", "--area", area, "--cell", 60, *when, *options, "--out", tmp_path / "out")
+    points, holds = route(tmp_path / "out")
+    line = shapely.LineString(points)
+    assert HORSESHOE.buffer(-5).covers(line) and np.array_equal(points[0], points[-1])
+    assert np.count_nonzero(holds) == stops and 0.6 * 720 < line.length + holds.sum() <= 0.9 * 720 + 0.5
+
+
+def test_by_default_the_stops_fit_a_battery_and_a_count_that_does_not_is_noted(tmp_path):
+    area = ["--area", write_geojson(tmp_path / "a.json", ("", shapely.box(0, 0, 4000, 3000))), "--cell", 500]
+    aas("plan", *area, "--out", tmp_path / "out")
+    points, holds = route(tmp_path / "out")
+    assert holds.sum() == 600 and shapely.LineString(points).length + 600 <= 0.9 * 7200 + 0.5
+    assert "one battery allows 108 min" in aas("plan", *area, "--count", 10, "--out", tmp_path / "long")
+
+
+@pytest.mark.parametrize("limit", [6, -20], ids=["in doubt", "all clear"])
+def test_a_route_under_way_goes_where_the_survey_did_not(tmp_path, limit):
+    write(tmp_path / "a.csv", write_survey(tmp_path / "a.csv").read_text().splitlines()[: 410 if limit > 0 else 520])
+    question = ["--value", "oxygen", "--below", limit, "--area", write_geojson(tmp_path / "a.json", ("", LAKE))]
+    aas("plan", tmp_path / "a.csv", *question, "--cell", 20, "--minutes", 8, "--out", tmp_path / "out")
+    assert shapely.LineString(route(tmp_path / "out")[0]).intersection(shapely.box(0, 80, 999, 999)).length > 40
+
+
 def test_stops_stay_in_the_pond_of_the_start(tmp_path):
     small = shapely.box(400, 0, 480, 80)
     area = write_geojson(tmp_path / "a.json", ("", HORSESHOE.union(small)))
@@ -82,6 +109,9 @@ def test_mistakes_get_one_line(tmp_path):
     assert "--above X or --below X" in refusal("plan", *survey, *area, *out)
     assert "--start must be" in refusal("plan", *area, "--start", "the dock", *out)
     assert "m from the water" in refusal("plan", *area, "--start", "-89.5,46.25", *out)
+    assert "drop --minutes" in refusal("plan", *area, "--design", "--minutes", 30, *out)
+    assert "--minutes" in refusal("plan", *area, "--minutes", "nan", *out)
+    assert "raise --minutes" in refusal("plan", *area, "--minutes", 1, "--hold", 600, *out)
     assert "shore_margin" in refusal("plan", *area, "--shore-margin", 100, *out)
 
 

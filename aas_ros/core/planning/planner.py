@@ -20,6 +20,7 @@ from aas_ros.core.planning.policies.registry import make_policy
 from aas_ros.core.planning.roadmap import Roadmap
 from aas_ros.core.planning.situation import Choice, Situation, Voyage
 from aas_ros.core.planning.trip import TripPlanner
+from aas_ros.core.planning.worth import Worth
 from aas_ros.core.routes import Router, path_length
 
 STANDING_METRES = 0.01
@@ -152,13 +153,18 @@ class Planner:
     def round_trip(self, home: Any, seconds: float) -> Array:
         """The (k, 2) places, in order, of the best trip from `home` and back for a boat that reads under way.
 
-        Unlike the goals of `plan`, they are meant to be driven whatever is read. There may be none.
+        Unlike the goals of `plan`, they are meant to be driven whatever is read. Where no verdict in reach is in doubt,
+        they are the least read water. There are none if the time is too short for any.
         """
         if self.boat is None or not self.boat.under_way:
             raise InputError("a round trip needs a boat that reads under way")
         voyage = self._voyage(self.boat, home, home, number("seconds", seconds, above=0))
         situation = Situation(self.searches, self.candidates, None, self.candidates[:0], self._rng, voyage)
-        return TripPlanner().fixed(trip_worths(self.searches, self.roadmap), situation, voyage)
+        trips, alike = TripPlanner(), np.zeros(len(self.regions))
+        places = trips.fixed(trip_worths(self.searches, self.roadmap), situation, voyage)
+        if len(places):
+            return places
+        return trips.fixed([Worth(search, alike, self.roadmap) for search in self.searches], situation, voyage)
 
     def _legs(self, voyage: Voyage, choice: Choice, readings: Array) -> Array | None:
         """The one rule for how far a boat goes on one plan.
