@@ -30,16 +30,16 @@ def change_between(before: AreaSearch, after: AreaSearch) -> Change:
     Worse means further past the limit, or nearer to it. Across a range a mean can change and be neither.
     """
     limits, level = after.limits, (1 + after.confidence) / 2
-    needed = (1 + level) / 2
+    ends = [(1 - level) / 2, (1 + level) / 2]
     first, second = before.region_draws(DRAWS, 1), after.region_draws(DRAWS, 2)
     known = np.isfinite(second - first).all(axis=0) & (not before.in_pilot and not after.in_pilot)
     first, second = np.where(known, first, 0.0), np.where(known, second, 0.0)
 
-    low, high = np.quantile(second - first, [1 - needed, needed], axis=0)
+    low, high = np.quantile(second - first, ends, axis=0)
     probability = np.maximum((second > first).mean(axis=0), (second < first).mean(axis=0))
-    worse = (excess(limits, second) > excess(limits, first)).mean(axis=0)
+    least_harm, most_harm = np.quantile(excess(limits, second) - excess(limits, first), ends, axis=0)
     trends = np.select(
-        [~known, (low <= 0) & (high >= 0), worse > needed, 1 - worse > needed],
+        [~known, (low <= 0) & (high >= 0), least_harm > 0, most_harm < 0],
         ["unknown", "no clear change", "worse", "better"],
         "changed",
     )

@@ -77,7 +77,8 @@ class Comparison:
         name, total = self.target.name, words.many(len(self.shown_as), "region")
         verbs = {"worse": "got worse", "better": "got better", "changed": "crossed the allowed range"}
         if parts := [f"{verb} in {self.counts[trend]:,}" for trend, verb in verbs.items() if self.counts[trend]]:
-            return f"Mean {name} {' and '.join(parts).replace('and got', 'and')} of {total}."
+            listed = " and ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))
+            return f"Mean {name} {listed} of {total}."
         if self.counts["no clear change"]:
             return f"Mean {name} shows no clear change in any of {total}."
         return f"The surveys have too little water in common to tell how {name} changed."

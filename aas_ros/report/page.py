@@ -20,6 +20,7 @@ from aas_ros.report.findings import Findings, Heading
 
 OPEN_ROWS = 10  # a table shows this many on a screen until it is opened; all of them print
 MOST_LABELS = 300
+LONGEST_NAME = 40  # characters of a file's name within a sentence
 
 
 class Label(NamedTuple):
@@ -43,6 +44,7 @@ def render_page(results: Sequence[Result], heading: Heading) -> str:
     environment.filters.update(
         {function.__name__: function for function in (words.percent, words.share, words.distance, words.area)},
         count="{:,}".format,
+        shortened=_shortened,
         style_name=palette.style_name,
     )
     outcome, surveys = results[0].outcome, results[0].surveys
@@ -79,6 +81,14 @@ def render_page(results: Sequence[Result], heading: Heading) -> str:
 def _period(surveys: list[Findings]) -> str:
     dates = [moment for survey in surveys for moment in survey.dates]
     return words.period(min(dates), max(dates)) if dates else ""
+
+
+def _shortened(note: str, files: Sequence[str]) -> str:
+    """With the middle of each long file name left out. The list of files has them whole."""
+    for name in files:
+        if len(name) > LONGEST_NAME:
+            note = note.replace(name, f"{name[: LONGEST_NAME // 2]}…{name[-LONGEST_NAME // 2 :]}")
+    return note
 
 
 def _track(outcome: Outcome, canvas: Canvas) -> tuple[str, list[list[float]]]:
@@ -131,8 +141,9 @@ class _Ruler:
     """Places values on the table's little interval bars, from 0 to 100. `marks` are drawn across every bar."""
 
     def __init__(self, lows: np.ndarray, highs: np.ndarray, marks: list[float]) -> None:
-        ends = np.r_[lows, highs]
-        ends = np.percentile(ends[np.isfinite(ends)], [1, 99]).tolist() if np.isfinite(ends).any() else []
+        known = np.isfinite(lows) & np.isfinite(highs)
+        middles, half = (lows[known] + highs[known]) / 2, (highs[known] - lows[known]) / 2
+        ends = [middles.min() - np.median(half), middles.max() + np.median(half)] if known.any() else []
         self.marks, self._low = marks, min(ends + marks)
         self._span = max(ends + marks) - self._low or 1.0
 

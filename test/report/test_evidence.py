@@ -85,6 +85,14 @@ def test_better_and_worse_follow_the_limit(first, second, limits, trend):
     assert set(change_between(*surveys).trends) == {trend}
 
 
+def test_with_one_limit_a_region_is_better_or_worse_just_when_its_interval_leaves_out_zero():
+    fine = Regions.grid(LAKE, 6)
+    surveys = (searched(7 + tilt * (DENSE[:, 0] - 100), regions=fine, below=5, accuracy=0.1) for tilt in (0, 0.004))
+    change = change_between(*surveys)
+    wanted = np.select([change.high < 0, change.low > 0], ["worse", "better"], "no clear change")
+    assert len(set(wanted)) == 3 and (change.trends == wanted).all()
+
+
 @pytest.mark.parametrize("seed", range(5))
 def test_joining_targets_loses_and_invents_no_reading(seed):
     rng = np.random.default_rng(seed)
