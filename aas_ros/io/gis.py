@@ -20,8 +20,9 @@ class Layer(NamedTuple):
     fields: dict[str, np.ndarray]  # (n,) each
 
     def rows(self) -> list[Sequence]:
-        """A header and one row per feature: the position of a point, then the fields."""
-        columns = [shapely.get_y(self.geometries), shapely.get_x(self.geometries), *self.fields.values()]
+        """A header and one row per feature: the position of its middle, then its fields."""
+        middles = shapely.centroid(self.geometries)
+        columns = [shapely.get_y(middles), shapely.get_x(middles), *self.fields.values()]
         return [["latitude", "longitude", *self.fields], *zip(*columns, strict=True)]
 
 

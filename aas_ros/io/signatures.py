@@ -34,7 +34,7 @@ _SIGNATURES = {
     rb'(\xef\xbb\xbf)?[\s\[]*\{\s*"': "a JSON file",
     rb"(?!\xff\xfe|\xfe\xff)([^\x01-\x08]*[\x01-\x08]){8}": "a binary file of an unknown format",
 }
-_ZIPPED = {".zip": "a zip archive", ".kmz": "a KMZ file", ".numbers": "a Numbers file", ".docx": "a Word document"}
+_ZIPPED = {".kmz": "a KMZ file", ".numbers": "a Numbers file", ".docx": "a Word document"}
 
 
 def format_of(path: Path) -> str | None:

@@ -145,6 +145,7 @@ def test_a_ring_that_only_touches_itself_is_mended(tmp_path):
         (shapely.box(33.8, -118.4, 33.9, -118.3), "swapped"),
         (UTM, "not in degrees"),
         (shapely.box(0, 0, 80, 60), "spans more than"),
+        (shapely.box(1, 45, 1e308, 46), "not a position"),
         (shapely.Point(1, 45), "holds no polygon"),
         (shapely.Polygon(), "holds no polygon"),
     ],

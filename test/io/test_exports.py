@@ -110,7 +110,7 @@ def test_a_duration_is_not_the_clock(tmp_path, other):
     assert_clean(read(tmp_path, other | {"Sample time": stamps()} | PLACE))
 
 
-@pytest.mark.parametrize("spoilt", ["%M:%S.0", "%H:%M", "########", "", "1.71829E+09"])
+@pytest.mark.parametrize("spoilt", ["%M:%S.0", "%M:%S", "%H:%M", "%H:%M:00", "########", "", "1.71829E+09"])
 def test_an_intact_clock_is_preferred_to_a_spoilt_one(tmp_path, spoilt):
     clocks = {"Time": spoilt, "Date": "%m/%d/%y", "Date m/d/y": "%m/%d/%y", "Time hh:mm:ss": "%H:%M:%S"}
     survey = read(tmp_path, PLACE | {name: stamps(form) for name, form in clocks.items()})
@@ -202,6 +202,25 @@ def test_a_web_page_under_any_name(tmp_path, name):
     survey = read_survey(write(tmp_path / name, [page], "cp1252"), "DO")
     assert_clean(survey)
     assert survey.unit == "µg/L"
+
+
+def test_a_hanna_meters_headings_and_a_column_of_zones(tmp_path):
+    columns = {"Date": stamps("%F 00:00:00"), "Time": stamps("%T"), "D.O.[ppm]": OXYGEN}
+    columns |= {"GPS Lat.": [f"{each} N" for each in LATITUDE], "GPS Long.": [f"{-each} W" for each in LONGITUDE]}
+    columns |= {"Time zone": ["CDT"] * 120, "UTC offset": [-5] * 120}
+    survey = read_survey(write(tmp_path / "a.csv", lines(columns)), "DO")
+    assert_clean(survey)
+    assert (survey.unit, survey.clock.zoned) == ("ppm", False)
+
+
+@pytest.mark.parametrize("cell", ["1e308", "1" * 3000, "2527-06-04 00:00:00", "0000-00-00", "²", "1.2.3"], ids=range(6))
+@pytest.mark.parametrize("column", ["time", "lat", "DO", "Cond"])
+def test_one_wild_cell_spoils_only_its_row(tmp_path, cell, column):
+    columns = {"time": stamps(), **PLACE, "DO": OXYGEN, "Cond": [100] * 120}
+    survey = read(tmp_path, columns | {column: [*columns[column][:-1], cell]})
+    found = np.array([survey.clock.seconds - START.timestamp(), survey.latitude, survey.value])
+    np.testing.assert_allclose(found[:, :-1], np.array([SECONDS, LATITUDE, OXYGEN])[:, :-1])
+    assert survey.wet.all() and (column == "Cond" or np.isnan(found[:, -1]).any())
 
 
 def test_an_old_workbook():

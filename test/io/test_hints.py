@@ -1,6 +1,8 @@
 """Hints from rasters, tables and logs, and an earlier survey as readings or as a hint."""
 
 import json
+import subprocess
+import sys
 import time
 from datetime import datetime, timezone
 
@@ -162,3 +164,9 @@ def test_an_earlier_survey_is_readings_only_while_it_is_fresh(tmp_path, source, 
 def test_a_simulation_is_no_earlier_survey(tmp_path):
     with pytest.raises(InputError, match="log of a simulation"):
         load_site(settings_with(earlier_file=str(write_log(tmp_path, time.time(), simulated=True))), DEGREES)
+
+
+def test_libraries_for_tables_and_rasters_load_only_when_needed():
+    code = "import sys, aas_ros.runtime.loading; print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
+    assert not {"pandas", "bs4", "lxml", "rasterio", "pyogrio", "rosbags"}.intersection(loaded)

@@ -37,9 +37,8 @@ def angles(form, header=HEADER):
 
 
 def assert_read(survey):
-    placed = np.isfinite(survey.latitude + survey.clock.seconds)
     table = np.column_stack([survey.clock.seconds - START.timestamp(), survey.latitude, survey.longitude, survey.value])
-    np.testing.assert_allclose(table[placed], ROWS, rtol=0, atol=2e-6)
+    np.testing.assert_allclose(table, ROWS, rtol=0, atol=2e-6)
 
 
 VARIANTS = {
@@ -51,6 +50,7 @@ VARIANTS = {
     "carriage returns, trailing commas": [line + ",\r" for line in lines()],
     "capitals and units": lines(header="Date/Time,GPS Latitude (°),LONG,Oxygen [mg/L]"),
     "title and footer": ["North bay", "Crew:,Ann,Bo,Cy", "Mean,1,2,3", "", *lines(), "", "Mean,,,10.6"],
+    "totals": [*lines(), "Total,277.5,-537.0,63.75"],
     "units on a second row": [HEADER, "UTC,deg N,deg E,mg/L", *lines()[1:]],
     "joined exports, reordered": [
         *lines()[:4],

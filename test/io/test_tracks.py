@@ -183,3 +183,8 @@ def test_a_wild_fix_does_not_drag_the_readings_beside_it(tmp_path):
     options = ReadOptions(track=write(tmp_path / "gps.csv", ["time,lat,lon", *rows]), timezone="UTC")
     survey = read_survey(sonde(tmp_path / "a.csv", range(100), 0), "oxygen", options)
     np.testing.assert_allclose(survey.latitude, latitude(survey.value), rtol=1e-12)
+
+
+def test_a_gpx_without_points_is_named(tmp_path):
+    with pytest.raises(InputError, match="no positions with times"):
+        read_survey(sonde(tmp_path / "a.csv", range(9), 0), "oxygen", ReadOptions(track=gpx(tmp_path / "a.gpx", [])))

@@ -69,7 +69,7 @@ def _read_outlines(path: str | Path) -> tuple[list[Outline], list[Outline]]:
     with reading_as(path, f"a {file.suffix.lower()} file", ShapelyError), np.errstate(invalid="ignore"):
         for outline in _in_one_piece(reader(file)):
             outline = outline._replace(name=_tidy(outline.name), labels=tuple(map(_tidy, outline.labels)))
-            if not np.isfinite(shapely.get_coordinates(outline.geometry)).all():
+            if not (np.abs(shapely.get_coordinates(outline.geometry)) < 1e10).all():
                 raise InputError(f"{_label(path, outline)} has a corner that is not a position")
             parts = [_as_polygon(part, outline) for part in _parts(outline.geometry)]
             if polygons := [part for part in parts if isinstance(part, Polygon)]:

@@ -106,16 +106,17 @@ def _offsets(wall: np.ndarray, zone: str) -> np.ndarray:
 
 
 def _best_clock(table: Table) -> int | None:
-    """Among columns that run like a clock, prefer the time of day to a count, and then whole stamps to cut ones."""
+    """Among columns that run like a clock, prefer hh:mm:ss or Unix time to hh:mm, that to a count, and fine to coarse."""
     ranks = {}
     for column in table.find(*_CLOCK, _NO_DURATION + r".*(time|millis).*", "utc|gmt"):
         cells = [cell for cell in table.sample(column) if re.search(r"\d", cell)]
         counts = np.array([float(cell.replace(",", ".")) for cell in cells if re.fullmatch(r"\d+([.,]\d*)?", cell)])
-        tells_time, steps = any(":" in cell for cell in cells) or (counts > 1e9).any(), np.sign(np.diff(counts))
-        runs = len(set(cells)) > 1 and (tells_time or abs(steps.sum()) >= 0.8 * np.abs(steps).sum())
+        colons = 2 if (counts > 1e9).any() else max((min(cell.count(":"), 2) for cell in cells), default=0)
+        steps = np.sign(np.diff(counts))
+        runs = len(set(cells)) > 1 and (colons or abs(steps.sum()) >= 0.8 * np.abs(steps).sum())
         if runs and not any(map(NO_HOURS.fullmatch, cells)):
-            ranks[column] = tells_time, len(set(cells))
-    finest = max(ranks.values(), default=(False, 0))
+            ranks[column] = colons, len(set(cells))
+    finest = max(ranks.values(), default=(0, 0))
     fine = (column for column, rank in ranks.items() if rank[0] == finest[0] and 12 * rank[1] > finest[1])
     return next(fine, next(iter(table.find(*_CLOCK)), None))
 

@@ -23,6 +23,7 @@ class Layout(NamedTuple):
     header: list[str]  # as written; empty where the table has none
     names: list[str]  # with their units, or "column 1"... where there is no header
     above: list[str]  # the lines above the first row of data
+    titles: int  # how many of those are above the header
     sample: list[list[str]]  # the first rows of data
 
 
@@ -49,11 +50,11 @@ def find_layout(text: bytes) -> Layout | None:
         units = rows[top + 1] if start > top + 1 and not "".join(rows[top + 1]).startswith(("#", "--")) else []
         header = rows[top]
     else:
-        header, start = [], next(index for index in body if 2 * len(found[index] & filled) >= len(filled))
-        units = [""] * max(len(rows[index]) for index in body)
+        top = start = next(index for index in body if 2 * len(found[index] & filled) >= len(filled))
+        header, units = [], [""] * max(len(rows[index]) for index in body)
     pairs = islice(zip_longest(header, units, fillvalue=""), len(header or units))
     names = [_name(number, *pair) for number, pair in enumerate(pairs, 1)]
-    return Layout(separator, header, names, lines[: (0, *ends)[start]], list(rows[start:]))
+    return Layout(separator, header, names, lines[: (0, *ends)[start]], (0, *ends)[top], list(rows[start:]))
 
 
 def is_datum(cell: str) -> bool:

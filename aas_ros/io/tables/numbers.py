@@ -32,9 +32,11 @@ def parse_numbers(cells: np.ndarray, file_marks: set[str]) -> np.ndarray:
 
 def parse_each(cells: np.ndarray, parser: Callable[[str], float]) -> np.ndarray:
     """(n,) finite floats or NaN, from cells that are numbers already or are text for `parser`."""
-    known = {cell: parser(cell) for cell in dict.fromkeys(cells if cells.dtype == object else ()) if type(cell) is str}
+    distinct = dict.fromkeys(cells if cells.dtype == object else ())
+    known = {cell: parser(str(cell)) for cell in distinct if not isinstance(cell, float)}
     numbers = np.array([known.get(cell, cell) for cell in cells] if known else cells, float)
-    return np.nan_to_num(numbers, copy=False, nan=np.nan, posinf=np.nan, neginf=np.nan)
+    numbers[np.abs(numbers) > 1e50] = np.nan  # codes for no data, which would overflow
+    return numbers
 
 
 def parse_angle(cell: str) -> float:

@@ -20,6 +20,7 @@ from aas_ros.io.text import existing_file, reading_as
 MAX_ROWS, MAX_COLUMNS = 5_000_000, 2_000
 _UNIT = re.compile(r" ?[(\[]([^()\[\]]*)[)\]]$| (\S+/\S+|%.*|° ?[CF]|[NFR][TNF]U|PSU|pp[mbt]|m|ft|m?V)$", re.I)
 _SERIAL = re.compile(r" ?[(\[](#?\d+|[^()\[\]]*\bS/?N\b[^()\[\]]*|[^()\[\]/]*\d{4}[^()\[\]/]*)[)\]]| #?\w*\d{5}\w*$")
+_NO_DATA = re.compile(rb'\n(?:#(?![A-Z/0]+[!?]|N/A)|"?(?i:total|sum|mean|average|minimum|maximum):?"?[\t,;|])[^\n]*')
 
 
 class Table:
@@ -27,15 +28,19 @@ class Table:
 
     def __init__(self, path: Path, text: bytes, layout: Layout) -> None:
         self.path, self.names, self.has_header = path, layout.names, bool(layout.header)
-        self.preamble = "".join(layout.above)
-        self._layout, self._text = layout, _aligned(memoryview(text)[len(self.preamble.encode()) :], layout)
+        self.preamble = "".join(layout.above[: layout.titles])
+        self._layout, self._text = layout, _aligned(memoryview(text)[len("".join(layout.above).encode()) :], layout)
         self._marks = decimal_marks(cell for row in layout.sample[:50] for cell in row)
         self._cells: dict[int, np.ndarray] = {}
         if self._text.count(b"\n") > MAX_ROWS + 1 or len(self.names) > MAX_COLUMNS:
             raise InputError(f"{path} has more than {MAX_ROWS:,} rows or {MAX_COLUMNS:,} columns; split it")
-        for quoted in re.finditer(rb'"(?<=[\n %s]")[^"]*(""[^"]*)*("?)' % layout.separator.encode(), self._text):
+        if b'"' in self._text.translate(None, bytes(set(range(256)) - set(b'"\n'))).replace(b'""', b""):  # an odd one
+            self._check_quotes(layout.separator)
+
+    def _check_quotes(self, separator: str) -> None:
+        for quoted in re.finditer(rb'"(?<=[\n %s]")[^"]*(""[^"]*)*("?)' % separator.encode(), self._text):
             below = quoted[0].decode().split("\n", 9)[1:9]  # a remark may run over lines, but holds no rows of data
-            if not quoted[2] or any(sum(map(is_datum, line.split(layout.separator))) > 2 for line in below):
+            if not quoted[2] or any(sum(map(is_datum, line.split(separator))) > 1 for line in below):
                 raise self._refusal(self._text.count(b"\n", 0, quoted.start()) - 1, " has a quote that never closes")
 
     def column(self, wanted: str | int) -> int:
@@ -55,7 +60,7 @@ class Table:
         tests: list[Callable[[int, str], bool]] = [
             lambda index, name: name == wanted,
             lambda index, name: plain(name) == key,
-            lambda index, name: plain(split_unit(name)[0]) == key,
+            lambda index, name: plain(split_unit(name)[0]).replace(" ", "") == key.replace(" ", ""),
             lambda index, name: str(index + 1) == (str(len(self.names)) if key == "last" else wanted.strip()),
             lambda index, name: f" {key} " in f" {plain(name)} ",
         ]
@@ -146,14 +151,14 @@ def split_unit(name: str) -> tuple[str, str]:
 def _aligned(body: memoryview, layout: Layout) -> bytes:
     """Rows of data under a header of column numbers, with a spare column that catches rows which are too long.
 
-    Comments become blank lines. So do the headers of exports joined end to end, whose columns may be in another order.
+    Comments and totals become blank lines. So do the headers of joined exports, whose columns may be in another order.
     """
     header, separator, headings = layout.header, layout.separator, set(filter(None, layout.header))
     text = b"".join([separator.join(map(str, range(len(layout.names) + 1))).encode(), b"\n", body])
     last, widths = text.rfind(b"\n") + 1, [len(row) for row in layout.sample[:-1] if row]
     if text.count(separator.encode(), last) + 1 < min(widths, default=0):  # a power cut can leave 10.5 as 1
         text = text[:last]
-    text = re.sub(rb"\n#(?![A-Z/0]+[!?]|N/A)[^\n]*", b"\n", text)
+    text = _NO_DATA.sub(b"\n", text)
     first, *blocks = re.split(rf'\n(?=[ "\t,;|]*(?:{"|".join(map(re.escape, headings)) or "#"}))'.encode(), text)
     pieces, order = [first], header
     for line, end, rest in (block.partition(b"\n") for block in blocks):

@@ -46,7 +46,7 @@ def parse_stamps(cells: np.ndarray, order: str | None) -> np.ndarray:
         hour = int(hours) % 12 + 12 * (half in "Pp") if half else int(hours)
         clock[:, row] = HOUR * hour + 60 * int(minutes) + float(seconds.replace(",", ".") or 0), offset_seconds(zone)
     of_day = days == ""
-    clock[0, rows] += np.where(of_day[rows] & (of_day.mean() > 0.5), 0, parse_days(days[rows], order))
+    clock[0, rows] += np.where(of_day[rows] & (2 * of_day.sum() > len(rows)), 0, parse_days(days[rows], order))
     return clock
 
 
@@ -103,4 +103,4 @@ def _midnights(texts: list[str], order: str) -> np.ndarray:
 
 def _seconds(cells: np.ndarray, form: str) -> np.ndarray:
     moments = pd.to_datetime(cells.astype(object), format=form, errors="coerce", cache=False, utc=True)
-    return np.array((moments - pd.Timestamp(0, tz="UTC")) / pd.Timedelta(seconds=1))
+    return (moments.tz_convert(None).to_numpy() - np.datetime64(0, "s")) / np.timedelta64(1, "s")
