@@ -15,6 +15,7 @@ INFORMED = 0.01  # the share of a region's prior variance that readings must rem
 ESTIMATE_REACH = 2.2  # for an estimate or a flag
 CLEAR_REACH = 1.6  # for a clear
 COVE_REACH, COVE_ENCLOSURE = 0.7, 0.4  # for a clear where land takes this share of the surroundings
+PLUME_DOUBT, SHORE_DOUBT = 0.1, 1.5  # see `temper`; set on half of the waters of that benchmark
 UNSEEN_CHANCE = 0.1  # the least chance of passing the limit that is counted for a region that cannot be cleared yet
 SUREST = float(-ndtri(5e-4))  # z; no model of a lake knows more
 JUST_SHORT = 0.99  # of the z that a verdict needs: where a region stands whose verdict is withheld
@@ -71,6 +72,15 @@ def from_own_readings(own: OwnReadings, limits: Limits) -> Objections:
 def from_distance(gaps: Array, enclosure: Array) -> Objections:
     """No model can rule out a patch in water that nobody has been near, least of all in a cove."""
     return Objections(gaps > ESTIMATE_REACH, gaps > np.where(enclosure > COVE_ENCLOSURE, COVE_REACH, CLEAR_REACH))
+
+
+def temper(z: Array, enclosure: Array) -> Array:
+    """z / (1 + a + b · enclosure) on the harmless side.
+
+    On real water, a region that seems harmless holds a small patch more often than the model allows, and most often
+    along a bank, where no boat goes.
+    """
+    return np.where(z < 0, z / (1 + PLUME_DOUBT + SHORE_DOUBT * enclosure), z)
 
 
 def withhold(z: Array, threshold: float, objections: Objections) -> Array:

@@ -319,6 +319,7 @@ class Assessment:
         gaps = self._gaps()
         objections |= self._objections or self._own_objections()
         if not self.model.is_fixed:
+            z = rules.temper(z, self._enclosure)
             informed = (gaps <= rules.ESTIMATE_REACH) & (self.fitted is not None)
             objections |= rules.from_distance(np.full(len(z), np.inf) if self.in_pilot else gaps, self._enclosure)
         z = rules.withhold(z, self.threshold, objections)

@@ -14,6 +14,7 @@ from aas_ros.core.inference.gaussian_process import GaussianProcess
 from aas_ros.core.inference.learned.change import Change, visits
 from aas_ros.core.inference.learned.evidence import TrendsAndWarps
 from aas_ros.core.inference.learned.hyperparameters import Data, Hypothesis, thin
+from aas_ros.core.inference.learned.roughness import local_scale
 from aas_ros.core.inference.learned.student_t import StudentMixture
 from aas_ros.core.inference.probe import Probe
 
@@ -124,7 +125,9 @@ class Ensemble:
         (which, trend, warp), size, variants = self._members, self.variants.basis_size, self.variants
         used, which = np.unique(which, return_inverse=True)
         kernel = self.processes[0].kernel
-        shares = cache(lambda: sites.average(self._visits(sites.coordinates(kernel))))
+        shares = cache(
+            lambda: sites.average(visits(self._reading_places(), sites.coordinates(kernel), self._resolution))
+        )
         parts = [self._as_found(index, sites, shares) for index in used]
         means, variances, explained = (np.array([part[k] for part in parts]) for k in range(3))
 
@@ -134,6 +137,14 @@ class Ensemble:
         location = means[which, :, size + warp] + (unexplained @ coefficients[:, :, None])[:, :, 0]
         from_basis = np.einsum("mnb,mnb->mn", unexplained @ covariance, unexplained)
         variance = scale * np.maximum(variances[which] + from_basis, 1e-14)
+        if self.variants.model.std is None:
+            whitened = np.array([self.processes[index].whitened for index in used])[which]
+            residuals = (
+                whitened[np.arange(len(which)), :, size + warp]
+                - (whitened[:, :, :size] @ coefficients[:, :, None])[:, :, 0]
+            )
+            places = sites.average(sites.coordinates(kernel))
+            variance *= local_scale(self._reading_places(), (residuals / np.sqrt(scale)).T, places, self._resolution)
         if len(changing := self._changing()):  # a place that was found in several states is in doubt by as much
             course = self._courses(changing)
             variance[changing] += ((shares() @ course**2) - (shares() @ course) ** 2).T.clip(0)
@@ -154,9 +165,10 @@ class Ensemble:
 
         return View(mixture, self._weights @ explained[which], correlation)
 
-    def _visits(self, places: Array) -> csr_array:
+    def _reading_places(self) -> Array:
+        """(readings, d + folds): where the boat was."""
         nodes = self._data.through(Probe())[0]
-        return visits(nodes.average(nodes.coordinates(self.processes[0].kernel)), places, self._resolution)
+        return nodes.average(nodes.coordinates(self.processes[0].kernel))
 
     def _as_found(
         self, index: int, sites: Nodes, shares: Callable[[], csr_array]
