@@ -14,7 +14,8 @@ from aas_ros.cli.options import FILE
 def command(mission: Path, seconds: float, namespace: str) -> None:
     """Check at the dock that the boat is ready.
 
-    Listens to the mission's topics and link, and sends no goal. The exit status is 1 if something is wrong.
+    Listens to the mission's topics and link, and reads an autopilot's parameters and fence. It sends no goal and
+    changes nothing. The exit status is 1 if something is wrong.
 
     \b
     Example:

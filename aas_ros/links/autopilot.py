@@ -38,7 +38,7 @@ class AutopilotLink(Link):
         self.wanted_parameters: tuple[str, ...] = FENCE_PARAMETERS
         self._station = GroundStation()
         self._requested_at: dict[int, float] = {}
-        self._fence: Fence | None = None  # as the mission last heard it
+        self.fence: Fence | None = None  # as the mission last heard it
         self._fence_is_current = False
         self._fence_deadline = math.inf
         self._configuration_requested_at = -math.inf
@@ -78,8 +78,13 @@ class AutopilotLink(Link):
         self._station.add_reading(target, value)
 
     @property
+    def configuration_is_read(self) -> bool:
+        """Whether the fence and all of `wanted_parameters` have come."""
+        return self._fence_is_current and self.configuration.parameters.keys() >= set(self.wanted_parameters)
+
+    @property
     def _awaits_fence(self) -> bool:
-        return self._fence is None and self._fence_deadline > -math.inf
+        return self.fence is None and self._fence_deadline > -math.inf
 
     def _update(self) -> None:
         trouble = self._receive()
@@ -143,9 +148,9 @@ class AutopilotLink(Link):
     def _read_configuration(self) -> None:
         """Ask for what is still unread, and pass on the fence once it is whole, if it has changed."""
         if not self._fence_is_current and (fence := self.configuration.fence(self._time, self.boat.name)):
-            if self._fence is None or replace(self._fence, time=fence.time) != fence:
+            if self.fence is None or replace(self.fence, time=fence.time) != fence:
                 self._events.append(fence)
-            self._fence, self._fence_is_current = fence, True
+            self.fence, self._fence_is_current = fence, True
         self._fence_deadline = min(self._fence_deadline, self._elapsed + FENCE_SECONDS)
         if self._awaits_fence and self._elapsed >= self._fence_deadline:
             self._fence_deadline = -math.inf

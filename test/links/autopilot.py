@@ -11,10 +11,17 @@ from aas_ros.mission.geo import Frame
 FRAME = Frame(46.25, -89.5)
 MODES = {"MANUAL": 0, "HOLD": 4, "AUTO": 10, "RTL": 11, "GUIDED": 15, "INITIALISING": 16}
 POSITION, GPS, ECHO, DEPTH = 33, 24, 87, 132
-# Rover's own defaults, but for a boat that cruises at 2 m/s.
-PARAMETERS = {
+DEFAULTS = {  # Rover 4.6's
     **{"FENCE_ENABLE": 0, "FENCE_TYPE": 6, "FENCE_RADIUS": 300.0, "FENCE_MARGIN": 2.0, "FENCE_ACTION": 1},
-    **{"FRAME_CLASS": 2, "WP_SPEED": 2.0},
+    **{"AVOID_ENABLE": 3, "OA_TYPE": 0, "GUID_OPTIONS": 0, "SRTL_POINTS": 300},
+    **{"FRAME_CLASS": 1, "WP_SPEED": 2.0, "CRUISE_SPEED": 2.0, "WP_RADIUS": 2.0},
+    **{"FS_ACTION": 2, "FS_THR_ENABLE": 1, "FS_GCS_ENABLE": 0, "FS_EKF_ACTION": 1, "FS_CRASH_CHECK": 0},
+    **{"BATT_MONITOR": 0, "BATT_CAPACITY": 3300, "BATT_LOW_VOLT": 0.0, "BATT_LOW_MAH": 0.0},
+    **{"BATT_FS_LOW_ACT": 0, "BATT_FS_CRT_ACT": 0},
+}
+RECOMMENDED = DEFAULTS | {
+    **{"FRAME_CLASS": 2, "FENCE_ENABLE": 1, "FENCE_TYPE": 4, "FENCE_ACTION": 3, "SRTL_POINTS": 500, "FS_ACTION": 0},
+    **{"BATT_MONITOR": 4, "BATT_LOW_VOLT": 10.5, "BATT_FS_LOW_ACT": 3},
 }
 
 
@@ -58,7 +65,7 @@ class Rover(Hull):
         self.uptime = 100.0
         self.intervals = {}  # by message id; every stream rate is zero at first
         self.kind = mavlink.MAV_TYPE_SURFACE_BOAT
-        self.parameters, self.fence, self.home = dict(PARAMETERS), [], position
+        self.parameters, self.fence, self.home = dict(DEFAULTS), [], position
         self.depth = None  # metres, if it has a sounder
         self.texts, self.values = [], []  # passed on to the ground station
         self._due = {}
