@@ -6,7 +6,7 @@
       file: lake.geojson    # your outline, beside this file
       cell: 50              # metres
       shore_margin: 10      # metres; allow for the outline's error too
-      datum: [46.25, -89.5] # latitude and longitude of the origin of Nav2's map (x east, y north)
+      datum: [46.25, -89.5] # the origin of Nav2's map: navsat_transform_node's datum, with wait_for_datum: true
     map_frame: map          # Nav2's global_frame
     targets: [oxygen]
     oxygen:
@@ -23,4 +23,5 @@
       position_topic: /gps/fix  # with a NavSatFix, a wrong datum is noticed; with Odometry it is not
       speed: 1              # m/s, as set in Nav2's controller
       arrival_radius: 4     # metres; at least Nav2's xy_goal_tolerance
+      max_leg: 18           # metres; with arrival_radius, under half the width of a rolling global costmap
       endurance_minutes: 90

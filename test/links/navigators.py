@@ -10,7 +10,7 @@ HEARTBEAT, BATTERY = 0, 147
 
 
 class Mavlink(Autopilot):
-    def __init__(self, ros=None, **hull):
+    def __init__(self, ros=None, namespace="", **hull):
         port = free_port()
         self.hull = Rover(**hull)
         self.settings = {"link": "mavlink", "connection": f"udpin:127.0.0.1:{port}"}
@@ -21,8 +21,8 @@ class Mavlink(Autopilot):
 
 
 class OnRos:
-    def __init__(self, ros, name):
-        self._ros, self.node = ros, ros.add_node(name)
+    def __init__(self, ros, name, namespace=""):
+        self._ros, self.node = ros, ros.add_node(name, namespace=namespace)
 
     def close(self):
         self._ros.executor.remove_node(self.node)
@@ -50,7 +50,7 @@ class GoalPose(OnRos):
 class Mavros(OnRos):
     """MAVROS's topics and services, with its QoS, in front of a Rover: a new one, or `rover`."""
 
-    def __init__(self, ros, rover=None, **hull):
+    def __init__(self, ros, rover=None, namespace="", **hull):
         self._messages = msg = pytest.importorskip("mavros_msgs.msg", reason="mavros_msgs is not installed")
         from geographic_msgs.msg import GeoPoseStamped
         from mavros_msgs import srv
@@ -60,7 +60,7 @@ class Mavros(OnRos):
 
         from test.ros.harness import LATCHED
 
-        super().__init__(ros, "mavros")
+        super().__init__(ros, "mavros", namespace)
         self.hull, self.settings = rover or Rover(**hull), {"link": "mavros"}
         self.timesync = True  # as in apm.launch; the plugin's own default is off
         self._knows_vehicle = False
@@ -171,11 +171,11 @@ class Absent:
 class Nav2(OnRos):
     """An action server that, like Nav2's, aborts a goal when the next one comes."""
 
-    def __init__(self, ros, **hull):
+    def __init__(self, ros, namespace="", **hull):
         actions = pytest.importorskip("nav2_msgs.action", reason="nav2_msgs is not installed")
         from rclpy.action import ActionServer, CancelResponse, GoalResponse
 
-        super().__init__(ros, "bt_navigator")
+        super().__init__(ros, "bt_navigator", namespace)
         self.action = actions.NavigateToPose
         self.hull, self.settings = Hull(**hull), {"link": "nav2"}
         self.active = self.cancellable = True
