@@ -219,7 +219,3 @@ def _study_log(path: Path, options: dict[str, Any]) -> Study:
     estimator = Estimator(header.settings, site)
     outcome = summarise(history, site, estimator, header.simulated)
     return Study(header.settings, site, outcome, Source((path.absolute().name,)), estimator)
-
-
-def protect_inputs(out: Path, *inputs: Any) -> None:
-    """`check_out` does this."""

@@ -181,6 +181,11 @@ class Outcome:
         return self.lake if self.named else self.regions.water
 
     @property
+    def partial(self) -> bool:
+        """Whether some of the lake was not judged."""
+        return self.water.area < 0.99 * self.lake.area
+
+    @property
     def readings(self) -> int:
         """Accepted raw readings, over all targets."""
         return sum(len(target.readings) for target in self.targets)

@@ -86,15 +86,16 @@ class Comparison:
     @property
     def details(self) -> list[str]:
         """The sentences that follow the answer."""
-        before, after = (survey.counts["flagged"] for survey in self.surveys)
-        lines = [f"It was flagged as {self.limit} in {words.many(before, 'region')} before, and in {after:,} after."]
-        first, second = (survey.target.estimate.extent for survey in self.surveys)
-        if first and second and first.estimate is not None and second.estimate is not None:
-            then, now = (words.share(part / self.outcome.water.area) for part in (first.estimate, second.estimate))
-            lines.append(f"The share of the water that is {self.limit} went from about {then} to about {now}.")
-        if (known := np.isfinite(self.change.mean)).any():
+        lines, known = [], np.isfinite(self.change.mean)
+        if known.any():
             overall = np.average(self.change.mean[known], weights=shapely.area(self.outcome.regions.shapes)[known])
-            lines.append(f"The average change is {self.after.figure(overall, '+')} {self.target.unit}".strip() + ".")
+            before, after = (survey.counts["flagged"] for survey in self.surveys)
+            then, now = (_share_past(survey) for survey in self.surveys)
+            lines += [
+                f"The average change is {self.after.figure(overall, '+')} {self.target.unit}".strip() + ".",
+                f"Regions flagged as {self.limit}: {before:,} before, and {after:,} after.",
+                f"The share of {self.after.water} that is {self.limit} was {then}, and is now {now}.",
+            ]
         if unknown := self.counts["unknown"]:
             lines.append(f"{words.many(unknown, 'region')} had too few readings nearby in one of the surveys.")
         return lines
@@ -116,3 +117,13 @@ class Comparison:
 
 
 Result = Findings | Comparison
+
+
+def _share_past(survey: Findings) -> str:
+    """As in "about 17% (14% to 20%)"."""
+    if (extent := survey.target.estimate.extent) is None or extent.estimate is None:
+        return "unknown"
+    low, share, high = (
+        words.share(part / survey.outcome.water.area) for part in (extent.low, extent.estimate, extent.high)
+    )
+    return f"about {share} ({low} to {high})"

@@ -117,9 +117,9 @@ class Findings:
         return largest_gap(self.outcome.water, self.target.sources)
 
     @property
-    def warnings(self) -> list[str]:
-        """Where the data look wrong. In a comparison, each says in which survey."""
-        return [f"{self.label.title()}: {text}" if self.label else text for text in self.target.warnings]
+    def water(self) -> str:
+        """What a share is a share of."""
+        return "the surveyed water" if self.outcome.partial else "the water"
 
     @property
     def limit(self) -> str:
@@ -154,9 +154,9 @@ class Findings:
             return ""
         low, share, high = (words.share(part / whole) for part in (extent.low, extent.estimate, extent.high))
         if low == high and low in ("0%", "100%"):
-            return f"{'Next to none' if low == '0%' else 'All or nearly all'} of the water is {self.limit}."
+            return f"{'Next to none' if low == '0%' else 'All or nearly all'} of {self.water} is {self.limit}."
         least, area, most = (words.area(part, whole) for part in (extent.low, extent.estimate, extent.high))
-        amount = "Probably none of the water" if share == "0%" else f"About {share} of the water ({area})"
+        amount = f"Probably none of {self.water}" if share == "0%" else f"About {share} of {self.water} ({area})"
         return (
             f"{amount} is {self.limit}; the {INTERVAL:.0%} interval is {low} to {high} ({least.split()[0]} to {most})."
         )
@@ -286,6 +286,19 @@ class Findings:
 def findings(outcome: Outcome, source: Source, label: str = "") -> list[Findings]:
     """One for each target."""
     return [Findings(outcome, target, source, label) for target in outcome.targets]
+
+
+def warnings_of(surveys: list[Findings]) -> list[str]:
+    """Where the data look wrong. Each says which targets and which survey it is about, unless that is all of them."""
+    about: dict[tuple[str, str], list[str]] = {}
+    for survey in surveys:
+        for text in survey.target.warnings:
+            about.setdefault((text, survey.label), []).append(survey.target.name)
+    count, warnings = len({survey.target.name for survey in surveys}), []
+    for (text, label), names in about.items():
+        subject = f"{', '.join(names) if len(names) < count else ''} {label}".strip()
+        warnings.append(f"{subject}: {text}" if subject else text)
+    return warnings
 
 
 def score_figures(score: Score | None) -> dict[str, float]:

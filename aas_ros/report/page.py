@@ -16,7 +16,7 @@ from aas_ros.mission.sensors.cleaning import EXPLANATIONS
 from aas_ros.report import charts, drawing, palette, words
 from aas_ros.report.change import Comparison, Result
 from aas_ros.report.drawing import Band, Canvas
-from aas_ros.report.findings import Findings, Heading
+from aas_ros.report.findings import Findings, Heading, warnings_of
 
 OPEN_ROWS = 10  # a table shows this many on a screen until it is opened; all of them print
 MOST_LABELS = 300
@@ -73,7 +73,7 @@ def render_page(results: Sequence[Result], heading: Heading) -> str:
         version=__version__,
         today=words.day(date.today()),
         surveys=[(survey, _period([each for each in every if each.label == survey.label])) for survey in surveys],
-        warnings=list(dict.fromkeys(warning for survey in every for warning in survey.warnings)),
+        warnings=warnings_of(every),
         sections=[_section(result, canvas) for result in results],
     )
 

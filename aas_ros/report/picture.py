@@ -28,29 +28,23 @@ WIDTH, HEADING, FOOTING = 8.0, 0.75, 0.45  # inches
 def verdict_picture(results: Sequence[Result]) -> bytes:
     """One map for each target, one above the other."""
     outcome = results[0].outcome
-    figure, panels = _panels(outcome.water, [result.answer for result in results])
+    figure, panels = map_panels(outcome.water, [result.answer for result in results])
     for axes, result in zip(panels, results, strict=True):
-        _draw_verdicts(axes, result)
-        _draw_water(axes, outcome)
+        draw_regions(axes, result)
+        draw_water(axes, outcome)
         axes.legend(
-            loc="upper center", bbox_to_anchor=(0.5, 0), ncol=6, frameon=False, columnspacing=1.2, **_key(result)
+            loc="upper center",
+            bbox_to_anchor=(0.5, 0),
+            ncol=6,
+            frameon=False,
+            columnspacing=1.2,
+            **legend_entries(result),
         )
-    return _png(figure)
+    return png_bytes(figure)
 
 
-def route_picture(outcome: Outcome, stops: np.ndarray, title: str) -> bytes:
-    """A planned route, which is the outcome's track "route", with its stops numbered."""
-    figure, (axes,) = _panels(outcome.lake, [title])
-    axes.add_patch(PathPatch(_path(outcome.lake), color=palette.CLEAR, alpha=0.5, linewidth=0))
-    _draw_water(axes, outcome)
-    axes.plot(*outcome.tracks["route"][0], "o", color=palette.HOME, markersize=18)  # shows round a stop's number
-    for number, (x, y) in enumerate(stops, 1):
-        disc = {"boxstyle": "circle,pad=0.25", "facecolor": "white", "edgecolor": palette.TRACK}
-        axes.text(x, y, str(number), size=8, ha="center", va="center", bbox=disc, zorder=7)
-    return _png(figure)
-
-
-def _panels(lake: shapely.Geometry, titles: list[str]) -> tuple[Figure, list[Axes]]:
+def map_panels(lake: shapely.Geometry, titles: list[str]) -> tuple[Figure, list[Axes]]:
+    """One empty map under each title, fitted to the lake, with a scale bar."""
     west, south, east, north = lake.bounds
     tall = float(np.clip(WIDTH * (north - south) / (east - west), 2.5, 6.0)) + 0.4
     height = len(titles) * (HEADING + tall + FOOTING)
@@ -81,7 +75,8 @@ def _draw_scale(axes: Axes, metres_per_inch: float) -> None:
     axes.text(right - 0.55 * metres_per_inch, y, "N", va="center", ha="right", weight="bold")
 
 
-def _draw_verdicts(axes: Axes, result: Result) -> None:
+def draw_regions(axes: Axes, result: Result) -> None:
+    """Fill each region by its verdict or trend. Without a track, the readings are shown as dots."""
     shapes = result.outcome.regions.shapes
     order = np.argsort(-shapely.area(shapes), kind="stable")
     colours = [palette.REGIONS[result.shown_as[index]] for index in order]
@@ -92,7 +87,8 @@ def _draw_verdicts(axes: Axes, result: Result) -> None:
         axes.plot(*result.target.readings[:, 1:3].T, ".", color=palette.TRACK, markersize=1.2, markeredgewidth=0)
 
 
-def _draw_water(axes: Axes, outcome: Outcome) -> None:
+def draw_water(axes: Axes, outcome: Outcome) -> None:
+    """Draw the shore, the keep-out zones and the tracks."""
     axes.add_patch(PathPatch(_path(outcome.lake), fill=False, edgecolor=palette.SHORE, linewidth=1))
     if outcome.keep_out:
         axes.add_patch(PathPatch(_path(outcome.keep_out), fill=False, edgecolor=palette.SHORE, hatch="////"))
@@ -101,7 +97,8 @@ def _draw_water(axes: Axes, outcome: Outcome) -> None:
         axes.plot(*track[:1].T, "o", color=palette.HOME, markeredgecolor="white", markersize=8, zorder=6)
 
 
-def _key(result: Result) -> dict[str, list]:
+def legend_entries(result: Result) -> dict[str, list]:
+    """Keyword arguments for `Axes.legend`."""
     counts = Counter(result.shown_as)
     swatches = {f"{counts[kind]:,} {kind}": colour for kind, colour in palette.REGIONS.items() if counts[kind]}
     handles: list = [Patch(facecolor=colour, edgecolor="0.6", label=label) for label, colour in swatches.items()]
@@ -116,7 +113,8 @@ def _path(shape: shapely.Geometry) -> Path:
     return Path.make_compound_path(*(Path(shapely.get_coordinates(ring), closed=True) for ring in rings))
 
 
-def _png(figure: Figure) -> bytes:
+def png_bytes(figure: Figure) -> bytes:
+    """The figure as a PNG file."""
     picture = io.BytesIO()
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph")  # a name in a script that the font lacks

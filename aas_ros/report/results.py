@@ -6,7 +6,7 @@ from pathlib import Path
 from aas_ros.mission.outcome import Outcome
 from aas_ros.report import exports, tables
 from aas_ros.report.change import Result
-from aas_ros.report.findings import Heading, Source, findings
+from aas_ros.report.findings import Heading, Source, findings, warnings_of
 from aas_ros.report.folder import SUMMARY, written_aside
 from aas_ros.report.geotiff import estimate_geotiff
 from aas_ros.report.page import render_page
@@ -47,12 +47,12 @@ def answer(outcome: Outcome) -> str:
 
 def in_brief(results: Sequence[Result]) -> str:
     """The same from `results`."""
-    lines, warnings = [], []
+    lines = []
     for result in results:
         lines += [result.answer, *result.details]
         for survey in result.surveys:
             rejected = ", ".join(f"{count:,} {reason}" for reason, count in survey.target.rejected.items())
             used = f"Readings {survey.label}".strip() + f": {len(survey.target.readings):,} used"
             lines.append(used + (f"; rejected: {rejected}." if rejected else "."))
-            warnings += survey.warnings
-    return "\n".join([*lines, *(f"Warning: {warning}" for warning in dict.fromkeys(warnings))])
+    warnings = warnings_of([survey for result in results for survey in result.surveys])
+    return "\n".join([*lines, *(f"Warning: {warning}" for warning in warnings)])

@@ -7,7 +7,7 @@ from matplotlib.lines import Line2D
 
 from aas_ros.report import palette
 from aas_ros.report.findings import Findings
-from aas_ros.report.picture import _draw_verdicts, _draw_water, _key, _panels, _png
+from aas_ros.report.picture import draw_regions, draw_water, legend_entries, map_panels, png_bytes
 
 ROUTE = "#6a3d9a"  # purple, unlike any verdict
 ARROWS = 12
@@ -17,12 +17,12 @@ def route_picture(results: Sequence[Findings], points: np.ndarray, stops: np.nda
     """One map per target, with the route through the (k, 2) `points`, and its (m, 2) `stops` numbered."""
     outcome = results[0].outcome
     titles = [f"{result.target.name}: {title}" if len(results) > 1 else title for result in results]
-    figure, panels = _panels(outcome.lake, titles)
+    figure, panels = map_panels(outcome.lake, titles)
     legs = np.diff(points, axis=0)
     longest = np.argsort(-np.linalg.norm(legs, axis=1))[:ARROWS]
     for axes, result in zip(panels, results, strict=True):
-        _draw_verdicts(axes, result)
-        _draw_water(axes, outcome)
+        draw_regions(axes, result)
+        draw_water(axes, outcome)
         axes.plot(*points.T, color=ROUTE, linewidth=1.6, zorder=6)
         for start, leg in zip(points[longest], legs[longest], strict=True):
             arrow = {"arrowstyle": "-|>", "color": ROUTE, "shrinkA": 0, "shrinkB": 0}
@@ -32,7 +32,7 @@ def route_picture(results: Sequence[Findings], points: np.ndarray, stops: np.nda
         for number, (x, y) in enumerate(stops, 1):
             disc = {"boxstyle": "circle,pad=0.25", "facecolor": "white", "edgecolor": palette.TRACK}
             axes.text(x, y, str(number), size=8, ha="center", va="center", bbox=disc, zorder=8)
-        key = [handle for handle in _key(result)["handles"] if handle.get_label() != "start"]
+        key = [handle for handle in legend_entries(result)["handles"] if handle.get_label() != "start"]
         key.append(Line2D([], [], **start_mark, label="route and its start"))
         axes.legend(handles=key, loc="upper center", bbox_to_anchor=(0.5, 0), ncol=6, frameon=False, columnspacing=1.2)
-    return _png(figure)
+    return png_bytes(figure)

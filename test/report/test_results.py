@@ -123,6 +123,17 @@ def test_the_page_says_when_the_survey_was(written, simulated, zone, words):
     assert words in render_page(findings(replace(written[0], simulated=simulated), Source(zone=zone)), Heading())
 
 
+def test_a_warning_names_its_quantity_unless_it_is_about_all(written):
+    first = replace(written[0].targets[0], warnings=["Too deep.", "Negative."])
+    both = replace(written[0], targets=[first, replace(first, name="algae", warnings=["Too deep."])])
+    assert answer(both).endswith("Warning: Too deep.\nWarning: oxygen: Negative.")
+
+
+def test_a_share_of_part_of_a_lake_says_so(written):
+    assert "% of the water (" in answer(written[0])
+    assert "% of the surveyed water (" in answer(replace(written[0], lake=LAKE.buffer(500)))
+
+
 def test_obstacles_and_shallows_are_on_the_map(written):
     marks = [Mark(0, "boat", OBSTACLE, 20, 30, 5), Mark(0, "boat", SHALLOWS, 150, 30, 10)]
     page = render_page(findings(replace(written[0], marks=marks), Source()), Heading())
