@@ -101,7 +101,8 @@ def _as_found(field: Field, points: Array, times: Array) -> Array:
     """(n,): the field at each point at its own time, to the minute."""
     values, minutes = np.empty(len(points)), (times / 60).round()
     for minute in np.unique(minutes):
-        values[minutes == minute] = field(*points[minutes == minute].T, 60 * minute)
+        x, y = points[minutes == minute].T
+        values[minutes == minute] = field(x, y, 60 * minute)
     return values
 
 

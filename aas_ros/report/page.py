@@ -17,6 +17,7 @@ from aas_ros.report import charts, drawing, palette, words
 from aas_ros.report.change import Comparison, Result
 from aas_ros.report.drawing import Band, Canvas
 from aas_ros.report.findings import Findings, Heading, warnings_of
+from aas_ros.report.model import describe_model
 
 OPEN_ROWS = 10  # a table shows this many on a screen until it is opened; all of them print
 MOST_LABELS = 300
@@ -129,6 +130,7 @@ def _evidence(survey: Findings, canvas: Canvas, bands: list[Band]) -> dict[str, 
         pale = np.sum(wet & ~(surface.std <= drawing.vague_above(surface, spread))) > 0.01 * wet.sum()
     return {
         "survey": survey,
+        "model": describe_model(survey),
         "dots": drawing.reading_dots(canvas, target.sources, values, bands),
         "gap": canvas.place(np.array(survey.gap[:2])).round(1).tolist() if survey.gap else None,
         "field": field,
