@@ -6,13 +6,16 @@ from typing import Any
 import numpy as np
 import shapely
 from scipy.sparse import csr_array
-from scipy.sparse.csgraph import dijkstra
+from scipy.sparse.csgraph import connected_components, dijkstra
+from scipy.spatial import Delaunay, cKDTree
 
 from aas_ros.core.arrays import Array
 from aas_ros.core.errors import InputError
 from aas_ros.core.regions import check_polygon, polygonal
 
 ROUND_OFF = 1e-7  # metres by which a leg along the water's edge may pass it
+MOST_CORNERS = 2_500  # for which every pair is tried as a leg
+NEAR_CORNERS = 120  # that each corner is tried with, where there are more
 
 
 def navigable(lake: shapely.Geometry, margin: float, keep_out: shapely.Geometry | None = None) -> shapely.Geometry:
@@ -30,6 +33,7 @@ def navigable(lake: shapely.Geometry, margin: float, keep_out: shapely.Geometry 
 class Router:
     """Routes on `water`. They bend only at its corners, so a visibility graph of those gives the shortest.
 
+    Past MOST_CORNERS the graph holds only legs between near corners, and a route may be a little longer.
     `lake` is the wider water, shore margin included, through which a boat outside `water` is led back in.
     """
 
@@ -43,12 +47,13 @@ class Router:
         self.is_convex = len(self._parts) == 1 and not len(self.corners)
 
     def contains(self, points: Array) -> Array:
+        """Whether a point, or each of (n, 2) points, is on the water."""
         return shapely.intersects_xy(self._padded, *np.transpose(points))
 
     def covers(self, a: Any, b: Any) -> Any:
         """Whether the straight legs from `a` to `b` (points, or arrays of them) stay on the water."""
         ends = np.stack(np.broadcast_arrays(np.asarray(a, float), np.asarray(b, float)), -2)
-        return shapely.covers(self._padded, shapely.linestrings(ends))
+        return shapely.contains_properly(self._padded, shapely.linestrings(ends))
 
     def nearest(self, point: Any) -> Array:
         """The point of the water nearest to `point`."""
@@ -74,6 +79,7 @@ class Router:
         return points[1:][moves]
 
     def length(self, a: Any, b: Any) -> float:
+        """Metres along `route`; infinite if there is none."""
         route = self.route(a, b)
         return np.inf if route is None else path_length(np.vstack([a, route]))
 
@@ -107,24 +113,45 @@ class Router:
         return None
 
     def corners_seen(self, point: Array) -> tuple[Array, Array]:
-        """The corners round which a shortest route from `point` can first bend, and how far each is."""
+        """The indices of the corners round which a shortest route from `point` can first bend, and how far each is."""
         offsets = self.corners - point
         tangent = np.flatnonzero(self._grazes(np.arange(len(offsets)), offsets))
         distances = np.linalg.norm(offsets[tangent], axis=1)
-        seen = self.covers(point, self.corners[tangent]) | (distances < ROUND_OFF)
+        order = np.argsort(distances)
+        for tried in (order[:NEAR_CORNERS], order)[len(self.corners) <= MOST_CORNERS :]:
+            seen = tried[self.covers(point, self.corners[tangent[tried]]) | (distances[tried] < ROUND_OFF)]
+            if len(seen):
+                break
         return tangent[seen], distances[seen]
 
     @cached_property
     def corner_legs(self) -> Array:
         """(k, 2) pairs of corners between which a shortest route can run."""
-        pairs = [np.empty((0, 2), int)]
-        for first in range(len(self.corners) - 1):
-            others = np.arange(first + 1, len(self.corners))
-            offsets = self.corners[others] - self.corners[first]
-            others = others[self._grazes(first, offsets) & self._grazes(others, offsets)]
-            others = others[self.covers(self.corners[first], self.corners[others])]
-            pairs.append(np.column_stack([np.full(len(others), first), others]))
-        return np.vstack(pairs)
+        count = len(self.corners)
+        every = np.arange(count)
+        if count <= MOST_CORNERS:
+            return self._legs_between(every, np.broadcast_to(every, (count, count)))
+        near = self._legs_between(every, cKDTree(self.corners).query(self.corners, NEAR_CORNERS)[1], one_way=False)
+        # A triangulation's edges cross open water, and the corners that are still cut off are tried with all others.
+        triangles = Delaunay(self.corners, qhull_options="QJ").simplices
+        edges = np.column_stack([triangles.ravel(), np.roll(triangles, 1, axis=1).ravel()])
+        legs = np.vstack([near, edges[self.covers(*self.corners[edges.T])]])
+        groups = connected_components(csr_array((np.ones(len(legs)), tuple(legs.T)), shape=(count, count)))[1]
+        apart = np.flatnonzero(groups != np.bincount(groups).argmax())
+        return np.vstack([legs, self._legs_between(apart, np.broadcast_to(every, (len(apart), count)), one_way=False)])
+
+    def _legs_between(self, firsts: Array, others: Array, one_way: bool = True) -> Array:
+        """(k, 2) legs on the water that graze both ends, from each of n corners `firsts` to its (n, m) `others`."""
+        legs = [np.empty((0, 2), int)]
+        for block in np.array_split(np.arange(len(firsts)), 1 + others.size // 50_000):
+            a, b = firsts[block, None], others[block]
+            rows, columns = np.nonzero(a < b if one_way else a != b)
+            a, b = a[rows, 0], b[rows, columns]
+            offsets = self.corners.take(b, 0) - self.corners.take(a, 0)
+            kept = np.flatnonzero(self._grazes(a, offsets))
+            pairs = np.column_stack([a[kept], b[kept]])[self._grazes(b[kept], offsets[kept])]
+            legs.append(pairs[self.covers(*self.corners[pairs.T])])
+        return np.vstack(legs)
 
     @cached_property
     def _graph(self) -> "Graph":
@@ -143,15 +170,23 @@ class Router:
         chain = [last[totals.argmin()]]
         while previous[chain[-1]] < len(self.corners):
             chain.append(previous[chain[-1]])
-        return self.corners[chain[::-1]]
+        return self._taut(np.vstack([a, self.corners[chain[::-1]], b]))
+
+    def _taut(self, path: Array) -> Array:
+        """The bends of a (k, 2) path, less those that a straight leg on the water passes by."""
+        kept = [0]
+        while len(self.corners) > MOST_CORNERS and kept[-1] < len(path) - 1:
+            kept.append(kept[-1] + 1 + np.flatnonzero(self.covers(path[kept[-1]], path[kept[-1] + 1 :])).max(initial=0))
+        return (path[kept] if len(kept) > 1 else path)[1:-1]
 
     def _part(self, point: Any) -> int:
         return int(shapely.distance(self._parts, shapely.Point(point)).argmin())
 
     def _grazes(self, corners: Any, directions: Array) -> Array:
         """Whether lines through the corners leave the land there on one side."""
-        sides = _cross(directions, self._to_before[corners]) * _cross(directions, self._to_after[corners])
-        return sides >= -1e-9 * (directions**2).sum(-1)
+        before, after = self._to_before.take(corners, 0), self._to_after.take(corners, 0)
+        squared = np.einsum("kd,kd->k", directions, directions)
+        return _cross(directions, before) * _cross(directions, after) >= -1e-9 * squared
 
 
 class Graph:
@@ -181,6 +216,7 @@ class Graph:
 
 
 def path_length(points: Array) -> float:
+    """The length of the line through (k, d) points."""
     return float(np.linalg.norm(np.diff(points, axis=0), axis=1).sum())
 
 

@@ -29,6 +29,19 @@ def test_routes_keep_the_margin_and_are_as_short_as_on_the_full_visibility_graph
             assert shapely.LineString([ends[0], *router.route(ends[0], end)]).distance(lake.boundary) >= 6
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_with_too_many_corners_to_pair_routes_stay_on_the_water_and_nearly_shortest(seed, monkeypatch):
+    water = navigable(random_lake(seed, islands=25), 3)
+    ends, exact = np.random.default_rng(seed).permutation(pixels(water))[:40].reshape(-1, 2, 2), Router(water)
+    shortest = np.array([exact.length(a, b) for a, b in ends])
+    monkeypatch.setattr("aas_ros.core.routes.MOST_CORNERS", 20)
+    monkeypatch.setattr("aas_ros.core.routes.NEAR_CORNERS", 20)
+    router = Router(water)
+    for (a, b), expected in zip(ends[np.isfinite(shortest)], shortest[np.isfinite(shortest)], strict=True):
+        line = shapely.LineString([a, *router.route(a, b)])
+        assert water.buffer(1e-6).covers(line) and line.length <= 1.15 * expected
+
+
 def test_the_roadmap_never_underestimates_and_is_close():
     water = navigable(random_lake(3), 5)
     router, sites = Router(water), pixels(water, 25)

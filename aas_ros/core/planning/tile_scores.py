@@ -44,25 +44,25 @@ class Scorer:
         size = TILE if most >= len(regions) else min(TILE, max(64, most / 4 * len(candidates) / len(regions)))
         groups = _split(candidates, np.arange(len(candidates)), size)
         self._low, self._high = (np.array([end(candidates[g], 0) for g in groups]) for end in (np.min, np.max))
-        self._tiles = []
-        for group, low, high in zip(groups, self._low, self._high, strict=True):
-            reach = process.kernel.at_most(np.maximum(regions.low - high, low - regions.high).clip(0))
-            count = min(most, int((reach > OUT_OF_REACH).sum()) or 1)
-            self._tiles.append(_Tile(process, Nodes(candidates[group]), group, np.sort(largest(reach, count))))
+        self._regions, self._candidates, self._groups, self._most = regions, candidates, groups, most
+        self._tiles: dict[int, _Tile] = {}  # each is built when one of its candidates is first allowed
         self._nearness = np.empty((0, len(groups)))  # a bound on each reading's prior correlation with each tile
         self._scores: dict[Reward, Array] = {}
-        self._size = len(candidates)
 
     def scores(self, reward: Reward, z: Array, variance: Array, allowed: Array | None = None) -> Array:
-        """Each candidate's reward. Pairs negligible beside the best `allowed` candidate are left out."""
+        """(candidates,) rewards, from the (regions,) `z` and `variance`. Only those `allowed` are up to date.
+
+        Pairs that are negligible beside the best allowed candidate are left out.
+        """
         self._catch_up()
-        scores = self._scores.setdefault(reward, np.zeros(self._size))
+        tiles = [self._tile(n) for n, group in enumerate(self._groups) if allowed is None or allowed[group].any()]
+        scores = self._scores.setdefault(reward, np.zeros(len(self._candidates)))
         z, std = z.astype(np.float32), np.sqrt(variance).astype(np.float32)
         among = slice(None) if allowed is None else allowed
         expected = scores[among].max() or 0.1
         while True:
             negligible = max(0.4 * NEGLIGIBLE * expected, 1e-15)
-            for tile in self._tiles:
+            for tile in tiles:
                 tile.score(reward, z, std, negligible, scores)
             best = scores[among].max()
             if negligible <= max(NEGLIGIBLE * best, 1e-15):
@@ -78,8 +78,20 @@ class Scorer:
         gaps = np.maximum(np.maximum(self._low - points, points - self._high), 0)
         self._nearness = np.concatenate([self._nearness, readings.average(process.kernel.at_most(gaps))])
         influence = (np.abs(process.inverse_root[new]) @ self._nearness).max(0)
-        for index in np.flatnonzero(influence > UNMOVED):
-            self._tiles[index].condition(process, new, self._nearness[:, index])
+        for index, tile in self._tiles.items():
+            if influence[index] > UNMOVED:
+                tile.condition(process, new, self._nearness[:, index])
+
+    def _tile(self, index: int) -> "_Tile":
+        if index not in self._tiles:
+            process, regions, group = self.process, self._regions, self._groups[index]
+            gaps = np.maximum(regions.low - self._high[index], self._low[index] - regions.high).clip(0)
+            reach = process.kernel.at_most(gaps)
+            rows = np.sort(largest(reach, min(self._most, int((reach > OUT_OF_REACH).sum()) or 1)))
+            self._tiles[index] = _Tile(process, Nodes(self._candidates[group]), group, rows)
+            if process.count:
+                self._tiles[index].condition(process, slice(None), self._nearness[:, index])
+        return self._tiles[index]
 
 
 class _Tile:
