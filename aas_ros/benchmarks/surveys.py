@@ -25,6 +25,7 @@ QUANTILES = (0.25, 0.5, 0.75)
 class Counts(NamedTuple):
     verdicts: int  # on regions that hold a reading
     contradicted: int  # by every reading in the region
+    contradicted_after_lag: int  # the same, with each reading moved to the water that the probe was answering to
     readings: int  # taken in the water, with a position
     used: int
 
@@ -43,12 +44,8 @@ def run(options: Options) -> list[Figure]:
             Figure(f"{path.stem}: columns", len(columns)),
             Figure(f"{path.stem}: verdicts on regions with readings", total.verdicts),
             Figure(f"{path.stem}: verdicts that contradict all of them", total.contradicted),
+            Figure(f"{path.stem}: the same, once the lag is allowed for", total.contradicted_after_lag),
             Figure(f"{path.stem}: least share of readings used", min(each.used / each.readings for each in counts)),
-        ]
-        figures += [
-            Figure(f"{path.stem}: contradicted in {column} at quantile {quantile}", each.contradicted)
-            for (_, column, _, quantile), each in zip(cases, counts, strict=True)
-            if each.contradicted
         ]
     return figures
 
@@ -78,12 +75,18 @@ def _count(path: Path, column: str, reading: ReadOptions, quantile: float) -> Co
     limit = float(np.quantile(values, quantile))
     target = Target(survey.name, below=limit, unit=survey.unit, accuracy=0.0)
     judged = judge_surveys(Settings(targets=(target,)), {target.name: [survey]})
-    (outcome,), regions = judged.outcome.targets, judged.site.regions
-    points = shapely.points(local_points(judged.site.frame, survey.latitude[taken], survey.longitude[taken]))
-    rows, holders = shapely.STRtree(regions.shapes).query(points, "intersects")
-    some_below, some_not = (
-        np.bincount(holders[side], minlength=len(regions)) > 0 for side in (values[rows] < limit, values[rows] >= limit)
-    )
-    flagged, clear, read = outcome.estimate.flagged, outcome.estimate.clear, some_below | some_not
-    contradicted = read & ((flagged & ~some_below) | (clear & ~some_not))
-    return Counts(int((read & (flagged | clear)).sum()), int(contradicted.sum()), len(values), len(outcome.readings))
+    (outcome,), estimator = judged.outcome.targets, judged.estimator.targets[target.name]
+    flagged, clear = outcome.estimate.flagged, outcome.estimate.clear
+    tree = shapely.STRtree(judged.site.regions.shapes)
+
+    def held_against(points: np.ndarray, readings: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Masks of the regions that have a verdict and a reading, and of those where every reading says otherwise."""
+        rows, regions = tree.query(shapely.points(points), "intersects")
+        below = readings[rows] < limit
+        some_below, some_not = (np.isin(np.arange(len(clear)), regions[side]) for side in (below, ~below))
+        both = (some_below | some_not) & (flagged | clear)
+        return both, both & ~np.where(flagged, some_below, some_not)
+
+    read, raw = held_against(local_points(judged.site.frame, survey.latitude[taken], survey.longitude[taken]), values)
+    _, lagged = held_against(estimator.sources, estimator.readings.values)
+    return Counts(int(read.sum()), int(raw.sum()), int(lagged.sum()), len(values), len(outcome.readings))

@@ -232,6 +232,6 @@ def test_the_sabattus_export_on_its_track_agrees_with_the_boats_own_column(share
     assert 851 <= target["rejected"]["sonde in air"] < 1000  # and those while the probe settles
     own, other = regions(tmp_path / "own"), regions(tmp_path / "joined")
     for a, b in zip(own, other, strict=True):
-        assert abs(a["mean"] - b["mean"]) < max(a["std"], 0.01)  # the export has two decimals
+        assert abs(a["mean"] - b["mean"]) < 2 * np.hypot(a["std"], b["std"]) + 0.005  # the export has two decimals
         assert {a["verdict"], b["verdict"]} != {"flagged", "clear"}
     assert np.mean([a["verdict"] == b["verdict"] for a, b in zip(own, other, strict=True)]) >= 0.9

@@ -115,5 +115,5 @@ def test_a_survey_of_one_cove_gets_regions_of_its_own(tmp_path):
 
 
 def test_the_benchmark_of_real_surveys_runs(shared_data, tmp_path):
-    _, verdicts, contradicted, used = surveys.run(Options(tmp_path, data=shared_data, quick=True))
+    _, verdicts, _, contradicted, used = surveys.run(Options(tmp_path, data=shared_data, quick=True))
     assert verdicts.value > 10 and contradicted.value == 0 and used.value > 0.99

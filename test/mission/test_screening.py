@@ -242,6 +242,13 @@ def test_minutes_in_air_do_not_make_bad_water_look_good(rng):
     assert_left_out(screened(water(rng, 3, points=points) + 6 * lifted, points, **LOW), lifted, EXCURSION)
 
 
+@pytest.mark.parametrize("readings", [2, 8])
+def test_a_slow_probe_in_air_is_doubted_where_it_reads_healthy_in_bad_water(rng, readings):
+    values = lagged(water(rng, 3, 0) + 6 * stretch(225, 100, 300), readings) + rng.normal(0, 0.03, len(X))
+    found = screened(values, **LOW)
+    assert found.doubtful[values > 5].mean() > 0.9 and not found.rejected and found.believed[Y != 225].all()
+
+
 def test_a_sharp_plume_with_varying_readings_is_water(rng):
     for plume in (stretch(225, 200, 260), np.abs(X - 200) < 40, X > 300):
         assert screened(water(rng, 3) + 60 * plume, **HIGH).believed.all()

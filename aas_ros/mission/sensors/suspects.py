@@ -243,8 +243,20 @@ def _mark_excursions(marks: _Marks, jumps: np.ndarray) -> None:
     runs, times = marks.runs, marks.runs.series.times
     quick = times[runs.first[jumps]] - times[runs.first[jumps] - 1] <= JOINED_SECONDS
     free = jumps[quick & (marks.owner[jumps] == 0) & (marks.owner[jumps - 1] == 0)]
+    earlier = marks.owner.copy()
+
+    # A slow probe only starts off at a stroke, each way. That is weaker evidence, so these are all presumed real.
+    onsets = free[runs.sheer(free, -1)]
+    onsets = onsets[np.diff(np.sign(runs.step[onsets]), prepend=0) != 0]
+    into, out = onsets[:-1], onsets[1:]
+    keep = (runs.seconds(into, out) <= EXCURSION_SECONDS) & ~past_limit(runs.value[out - 1], runs.target)
+    keep &= runs.series.streams[runs.first[into]] == runs.series.streams[runs.first[out]]
+    into, out, steep = into[keep], out[keep], jumps[~runs.jump[jumps + 1]]
+    settled = np.r_[steep, len(runs.first)][np.searchsorted(steep, out)].clip(max=len(runs.first))
+    marks.add(into, settled - 1, Shape.EXCURSION, np.abs(runs.value[out - 1] - runs.value[into - 1]), True)
+
     into, out = free[:-1], free[1:]
     keep = (out > into + 1) & _returns(runs, into, out) & (runs.seconds(into, out) <= EXCURSION_SECONDS)
-    into, out, earlier = into[keep], out[keep], marks.owner.copy()
+    into, out = into[keep], out[keep]
     marks.add(into, out - 1, Shape.EXCURSION, runs.size[into], past_limit(runs.value[into], runs.target))
     np.copyto(marks.owner, earlier, where=earlier > 0)

@@ -3,7 +3,7 @@
 Constants were set on the made-up waters of test_screening.py, and checked by the `surveys` benchmark.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import shapely
@@ -66,7 +66,8 @@ def judge(series: Series, suspects: Suspects, target: Target, site: Site) -> Jud
     pieces = (opens + closes) // 2
     heard = _hear(series, suspects, posts, pieces, target, site)
 
-    def share(mask: np.ndarray) -> np.ndarray:
+    def share(mask: Any) -> np.ndarray:
+        """(k,): the mean over each suspect's pieces."""
         return np.bincount(owner, mask, count) / np.bincount(owner, minlength=count)
 
     width, seconds = _widths(series, suspects)
@@ -99,8 +100,10 @@ def judge(series: Series, suspects: Suspects, target: Target, site: Site) -> Jud
     rejected = contradicted & ~believed
 
     # A stretch that is believed as a whole is still doubted where the passes on both sides are across the limit.
-    harmless = past_limit(series.values[posts.first[pieces]], target)
-    disputed = heard.opposed.all(axis=0) & ~agrees.any(axis=0) & np.where(harmless, enclosed, passed.all(axis=0))
+    flagging = past_limit(series.values[posts.first[pieces]], target)
+    disputed = heard.opposed.all(axis=0) & ~agrees.any(axis=0) & np.where(flagging, enclosed, passed.all(axis=0))
+    whole = suspects.shape == Shape.EXCURSION  # a lag displaces its ends, so single pieces say little
+    disputed = np.where(whole[owner], (share(disputed) >= 0.5)[owner], disputed)
     doubtful = np.where(believed[owner], disputed, ~rejected[owner])
     first, last = suspects.first[rejected], suspects.last[rejected]
     return Judgement(
