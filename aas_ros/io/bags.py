@@ -108,11 +108,10 @@ def _add_types(bag: Any, wanted: set[str], sources: Sequence[Path]) -> None:
         else:
             definition = get_types_from_msg(read_bytes(found[0]).decode("utf-8-sig", "replace"), name)[name]
         bag.typestore.register({name: definition})
-        items = (
-            detail[0] if kind in (Nodetype.ARRAY, Nodetype.SEQUENCE) else (kind, detail)
-            for _, (kind, detail) in definition[1]
-        )
-        waiting += [str(detail) for kind, detail in items if kind == Nodetype.NAME]
+        for _, field in definition[1]:
+            item: Any = field[1][0] if field[0] in (Nodetype.ARRAY, Nodetype.SEQUENCE) else field
+            if item[0] == Nodetype.NAME:
+                waiting.append(item[1])
 
 
 def _read(bag: Any, picks: dict[str, tuple[str, Pick]]) -> dict[str, np.ndarray]:

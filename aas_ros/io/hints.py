@@ -169,7 +169,7 @@ def _from_raster(
             to_degrees = transformer_to_degrees(raster.crs.to_wkt())
             grid = np.reshape(raster.transform[:6], (2, 3))  # (x, y) = grid @ (column, row, 1)
             box = shapely.get_coordinates(frame.unproject(water.envelope.segmentize(water.envelope.length / 40)))
-            x, y = to_degrees.transform(*box.T, direction="INVERSE")
+            x, y = to_degrees.transform(box[:, 0], box[:, 1], direction="INVERSE")
             if raster.crs.is_geographic:  # its longitudes may run from 0 to 360
                 x = x + 360 * np.round(((raster.bounds.left + raster.bounds.right) / 2 - x.mean()) / 360)
             pixels, values = _window(raster, band, np.linalg.solve(grid[:, :2], np.array([x, y]) - grid[:, 2:]))

@@ -44,11 +44,12 @@ def read_bytes(path: str | Path, limit: float = MAX_DOCUMENT_BYTES) -> bytes:
 @contextmanager
 def reading_as(path: str | Path, kind: str, *errors: type[Exception]) -> Iterator[None]:
     """Turn what a damaged file raises, a library's own `errors` included, into one line that names the file."""
+    damage = _DAMAGE + _DAMAGE_IN_CONTAINERS + errors
     try:
         yield
     except InputError:
         raise
-    except (*_DAMAGE, *_DAMAGE_IN_CONTAINERS, *errors) as error:
+    except damage as error:
         causes = {
             KeyError: f"it has no {error} entry",
             RecursionError: "it is nested too deeply",

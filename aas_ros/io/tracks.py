@@ -43,7 +43,7 @@ class GpsTrack(NamedTuple):
         known, latitude, longitude = self.fixes()
         points = np.column_stack([latitude, np.unwrap(longitude, period=360)])
         north, east = place(times, known, points, _longest_gap(known)).T
-        return north, (east + 180) % 360 - 180
+        return north, east - 360 * np.round(east / 360)
 
 
 def read_gpx(path: str | Path, zone: str | None) -> GpsTrack:

@@ -268,6 +268,7 @@ def test_a_workbook_that_is_cut_short_or_too_large(tmp_path, monkeypatch):
     book = openpyxl.Workbook()
     for line in lines({"time": stamps(), **PLACE, "DO": OXYGEN}):
         book.active.append(line.split(","))
+    book.active["XFD99999"] = "stray"
     book.save(tmp_path / "a.xlsx")
     with zipfile.ZipFile(tmp_path / "a.xlsx") as whole, zipfile.ZipFile(tmp_path / "b.xlsx", "w") as cut:
         for name in whole.namelist():

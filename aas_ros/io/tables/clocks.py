@@ -106,7 +106,7 @@ def _offsets(wall: np.ndarray, zone: str) -> np.ndarray:
 
 
 def _best_clock(table: Table) -> int | None:
-    """Among columns that run like a clock, prefer hh:mm:ss or Unix time to hh:mm, that to a count, and fine to coarse."""
+    """Of the columns that run like a clock, prefer whole times to hh:mm, that to a count, and fine to coarse."""
     ranks = {}
     for column in table.find(*_CLOCK, _NO_DURATION + r".*(time|millis).*", "utc|gmt"):
         cells = [cell for cell in table.sample(column) if re.search(r"\d", cell)]

@@ -5,6 +5,7 @@ import io
 import re
 import warnings
 from collections.abc import Iterable
+from itertools import islice
 from pathlib import Path
 
 import pandas as pd
@@ -23,10 +24,15 @@ def read_sheets(path: Path) -> dict[str, bytes]:
     if (kind := format_of(path)) in (EXCEL, OLD_EXCEL):
         with reading_as(path, str(kind), Exception), warnings.catch_warnings():  # xlrd raises a bare Exception
             warnings.simplefilter("ignore")  # about styles and extensions, which are not read
-            if kind == EXCEL:
-                archive_members(path, ".xml", 5 * MAX_DOCUMENT_BYTES)
-            sheets = pd.read_excel(path, sheet_name=None, header=None, dtype=object, na_filter=False)
-        return {title: delimited(sheet.to_numpy()) for title, sheet in sheets.items()}
+            if kind == OLD_EXCEL:
+                sheets = pd.read_excel(path, sheet_name=None, header=None, dtype=object, na_filter=False)
+                return {title: delimited(sheet.to_numpy()) for title, sheet in sheets.items()}
+            archive_members(path, ".xml", 5 * MAX_DOCUMENT_BYTES)
+            with pd.ExcelFile(path) as file:  # row by row: read_excel fills the rectangle up to a stray, far cell
+                shown = [sheet for sheet in file.book.worksheets if sheet.sheet_state == "visible"]
+                for sheet in shown:
+                    sheet.reset_dimensions()  # some programs state the size wrongly
+                return {sheet.title: delimited(islice(sheet.values, 2**20)) for sheet in shown}
     if kind:
         raise InputError(f"{path} is {kind}, which is not read as a table; export it as CSV")
     text = UnicodeDammit(read_bytes(path, MAX_BYTES), user_encodings=["utf-8", "cp1252", "latin-1"]).unicode_markup
@@ -41,6 +47,6 @@ def read_sheets(path: Path) -> dict[str, bytes]:
 
 def delimited(rows: Iterable[Iterable], separator: str = "\t") -> bytes:
     """Rows of cells as text, one line per row."""
-    cells = ([" ".join(str(cell).split()) for cell in row] for row in rows)
+    cells = (["" if cell is None else " ".join(str(cell).split()) for cell in row] for row in rows)
     csv.writer(text := io.StringIO(), delimiter=separator, lineterminator="\n").writerows(cells)
     return text.getvalue().encode()

@@ -57,8 +57,8 @@ def parse_days(cells: np.ndarray, order: str | None) -> np.ndarray:
     readings = np.array([_midnights(texts, each) for each in (order or "dmy", order or "mdy")])
     counts = np.isfinite(readings).sum(axis=1)
     for text, (one, other) in zip(texts, readings.T, strict=True):
-        if not counts.any() and re.match(r"\d+\W\w+\W\d|\d{6}", text):
-            raise BadCell(text, "is not a date" + (f" in {order} order" if order else ""))
+        if order and not counts.any() and re.match(r"\d+\W\w+\W\d|\d{6}", text):
+            raise BadCell(text, f"is not a date in {order} order")
         if counts[0] == counts[1] and abs(one - other) > 0 and "." not in text:  # 6.10.2020 has the day first
             raise BadCell(text, "could have the day or the month first; add --date-order dmy or --date-order mdy")
     return np.append(readings[counts.argmax()], np.nan)[codes]
