@@ -7,6 +7,7 @@ from scipy.signal import lfilter
 
 from aas_ros.mission.geo import Frame
 from aas_ros.mission.sensors.cleaning import EXCURSION, IMPOSSIBLE, OFFLINE, SPIKE, STUCK
+from aas_ros.mission.sensors.rechecks import recheck
 from aas_ros.mission.sensors.recording import Recording
 from aas_ros.mission.sensors.screening import screen
 from aas_ros.mission.site import Area, Site
@@ -41,19 +42,23 @@ def water(rng, level=8.0, noise=0.03, points=TRACK):
     return np.round(level + 0.3 * np.sin(x / 90) * np.cos(y / 70) + rng.normal(0, noise, len(x)), 2)
 
 
-def screened(values, points=TRACK, seconds=2.0, site=SITE, name="value", streams=None, **target):
+def readings_of(values, points, seconds=2.0, streams=None):
     count = len(values)
-    readings = (
+    return (
         Recording(1)
         .readings()
         ._replace(
             times=seconds * np.arange(count),
             points=points[:count],
             values=np.asarray(values, float),
+            earlier=np.zeros(count, bool),
             streams=np.zeros(count, int) if streams is None else streams,
         )
     )
-    return screen(readings, Target(name, **target), site)
+
+
+def screened(values, points=TRACK, seconds=2.0, site=SITE, name="value", streams=None, **target):
+    return screen(readings_of(values, points, seconds, streams), Target(name, **target), site)
 
 
 def assert_left_out(found, mask, reason=None):
@@ -95,6 +100,21 @@ def test_a_dead_zone_is_doubted_on_one_lane_and_believed_on_two(rng):
     dead = np.hypot(X - 200, Y - 225) < 40
     assert_doubted(screened(water(rng) * ~dead, **LOW), dead)
     assert screened(water(rng) * (np.hypot(X - 200, Y - 245) > 50), **LOW).believed.all()
+
+
+@pytest.mark.parametrize("recovers", [True, False])
+def test_a_boat_is_sent_back_to_where_zeros_began_and_that_settles_them(rng, recovers):
+    x = np.r_[np.arange(10, 280, 2.0), np.arange(280, 158, -2)]
+    points, target = np.column_stack([x, np.full(len(x), 225)]), Target("value", **LOW)
+    dead = x > 200 if recovers else np.maximum.accumulate(x > 200)
+    values = water(rng, points=points) * ~dead
+
+    def way(count):
+        readings = readings_of(values[:count], points)
+        return recheck(readings, screen(readings, target, SITE), target, tuple(points[count - 1]), 50).way
+
+    assert way(90) == way(110) == way(len(x)) == [] and way(135) == [(202, 225), (164, 225)]
+    assert_left_out(screened(values, points, **LOW), dead & (not recovers), None if recovers else OFFLINE)
 
 
 def test_going_back_settles_a_doubt_either_way(rng):

@@ -92,18 +92,3 @@ def impossible(target: Target, value: Numbers) -> Any:
     """Whether no water gives a value, or each of an array, for the target's quantity. A stated range overrules."""
     low, high = target.valid_range or target.quantity.possible
     return (value < low) | (value > max(high, target.saturation or high))
-
-
-class Cleaner:  # until ros/check/findings.py calls `fault` and `impossible`
-    def __init__(self, target: Target) -> None:
-        self._target = target
-
-    def add(self, sample: Any) -> list:
-        target = self._target
-        sample.rejected = fault(target, sample.value) or (IMPOSSIBLE if impossible(target, sample.value) else "")
-        if not sample.rejected and sample.value == 0 and target.zero_is_offline:
-            sample.rejected = OFFLINE
-        return [sample]
-
-    def flush(self) -> list:
-        return []
