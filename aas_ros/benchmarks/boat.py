@@ -15,7 +15,7 @@ from aas_ros.sim.run import Average, Curve, rehearse
 SIDE, CELL = 1000, 100
 STOPS = {"sampling": "stop", "settle_seconds": 30, "sample_seconds": 30}
 MOWER_MINUTES = (170, 190, 210)  # budgets that give 8, 9 and 10 lanes on the square
-SQUARE = {
+SQUARE: dict[str, dict[str, Any]] = {
     "paper's rule": {"policy": "aas", **STOPS, "boat.endurance_minutes": 360},
     "stopping": {**STOPS, "boat.endurance_minutes": 230},
     "under way": {"boat.endurance_minutes": 140},
@@ -27,9 +27,9 @@ MOWING_MINUTES = 100  # for lanes one cell apart: this sets the speed on a measu
 
 
 def run(options: Options) -> list[Figure]:
-    seeds = options.seeds(60)
+    seeds, brief = options.seeds(60), {"boat.endurance_minutes": 5} if options.quick else {}
     averages = {
-        name: Average.of(in_parallel(_on_square, [(changes, seed) for seed in seeds], name))
+        name: Average.of(in_parallel(_on_square, [(changes | brief, seed) for seed in seeds], name))
         for name, changes in SQUARE.items()
     }
     averages = _with_best_mower(averages)

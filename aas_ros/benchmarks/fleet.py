@@ -7,7 +7,7 @@ from aas_ros.settings import parse, with_boats
 from aas_ros.sim.run import Average, rehearse
 
 LAKE = shapely.box(0, 0, 1000, 1000)
-MINUTES = {1: 200, 3: 90}  # by the number of boats: ample, so that the way home does not shape the search
+MINUTES = {1: 200, 3: 90}  # by the number of boats
 
 
 def run(options: Options) -> list[Figure]:
@@ -18,7 +18,7 @@ def run(options: Options) -> list[Figure]:
             "turbidity": {"above": 10},
             "end_when_unflagged": 0,
             "area": {"cell": 100},
-            "boat": {"endurance_minutes": minutes},
+            "boat": {"endurance_minutes": 4 if options.quick else minutes},
             "sim": {"length_scale": 100, "positive_share": 0.16},
         }
         settings = with_boats(parse(mission), boats)

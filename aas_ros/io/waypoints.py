@@ -19,6 +19,7 @@ class Waypoint(NamedTuple):
 
 
 def qgroundcontrol_plan(route: Sequence[Waypoint], speed: float) -> str:
+    """The JSON of a .plan file, for a boat at `speed` m/s."""
     items = [
         {
             "type": "SimpleItem",

@@ -13,9 +13,16 @@ from aas_ros.core.arrays import Array, first_best, largest
 from aas_ros.core.planning.joint_reward import Beam, Objective
 from aas_ros.core.planning.situation import Choice, Situation, Voyage
 
-STOPS_AHEAD, STOP_POOL = 3, 60
-STEPS_AHEAD, NEAR_POOL, FAR_PEAKS = 6, 160, 5
+# The `boat` benchmark set these. Gaps between the sites of a pool are in regions, and steps are between candidates.
+STOPS_AHEAD, STOP_POOL, STOP_GAP = 3, 60, 0.45
+LEAST_DWELL = 0.1  # regions of travel; without it the present spot would be infinitely good
+STEPS_AHEAD, NEAR_POOL, FIRST_STEPS = 6, 160, 10
+FAR_PEAKS, FAR_GAP_STEPS = 5, 4
+LONGEST_READING_STEPS = 1.5  # a longer move is worth no more readings at its end
+PATIENCE = 2  # dwells or steps, added to every time so that the very nearest readings are not worth everything
 BEAM_WIDTH = 8
+BATCH_POOL, BATCH_POOL_PER_POINT, BATCH_GAP = 200, 4, 0.2
+RANKED_PER_PEAK = 60  # best candidates among which the peaks are sought
 
 
 class _Moves(NamedTuple):
@@ -27,9 +34,10 @@ class _Moves(NamedTuple):
 
 
 def batch(goals: Sequence[Objective], scores: Array, situation: Situation) -> Choice:
-    """Greedily, the points with the largest joint reward."""
+    """Greedily, the points with the largest joint reward. `scores` (candidates,) are those of single readings."""
     count, candidates = situation.count, situation.candidates
-    pool = _peaks(situation.masked(scores), candidates, 200 + 4 * count, 0.2 * goals[0].search.regions.resolution)
+    size, gap = BATCH_POOL + BATCH_POOL_PER_POINT * count, BATCH_GAP * goals[0].search.regions.resolution
+    pool = _peaks(situation.masked(scores), candidates, size, gap)
     beam, everywhere = Beam(goals, candidates[pool], situation.pending), np.arange(len(pool))[None]
     chosen: list[int] = []
     for _ in range(count):
@@ -45,9 +53,9 @@ def stops(goals: Sequence[Objective], scores: Array, situation: Situation, voyag
     """The first of the best few stops."""
     boat, candidates = voyage.boat, situation.candidates
     resolution = goals[0].search.regions.resolution
-    dwell = max(boat.dwell, 0.1 * resolution / boat.speed)  # or the present spot would be infinitely good
-    promise = situation.masked(scores / (voyage.travel + 2 * dwell))
-    pool = _peaks(promise, candidates, STOP_POOL, 0.45 * resolution)
+    dwell = max(boat.dwell, LEAST_DWELL * resolution / boat.speed)
+    rates = situation.masked(scores / (voyage.travel + PATIENCE * dwell))
+    pool = _peaks(rates, candidates, STOP_POOL, STOP_GAP * resolution)
 
     def moves_from(travel: Array) -> _Moves:
         return _Moves(np.broadcast_to(np.arange(len(pool)), travel.shape), travel + dwell)
@@ -57,7 +65,7 @@ def stops(goals: Sequence[Objective], scores: Array, situation: Situation, voyag
 
     beam = Beam(goals, candidates[pool], situation.pending, foresight=True)
     first = moves_from(voyage.travel[None, pool])
-    path, reward = _best_path(beam, first, onward, voyage.deadline[pool], STOPS_AHEAD, patience=2 * dwell)
+    path, reward = _best_path(beam, first, onward, voyage.deadline[pool], STOPS_AHEAD, PATIENCE * dwell)
     return Choice(candidates[pool[path[:1]]], reward, candidates[pool[path]])
 
 
@@ -67,8 +75,8 @@ def under_way(goals: Sequence[Objective], scores: Array, situation: Situation, v
     step = roadmap.spacing / boat.speed
     closeness = situation.masked(-voyage.travel)
     near = largest(closeness, NEAR_POOL)
-    promise = situation.masked(scores / (voyage.travel + STEPS_AHEAD * step))
-    far = _peaks(promise, candidates, FAR_PEAKS, 4 * roadmap.spacing)
+    rates = situation.masked(scores / (voyage.travel + STEPS_AHEAD * step))
+    far = _peaks(rates, candidates, FAR_PEAKS, FAR_GAP_STEPS * roadmap.spacing)
     around = roadmap.neighbours[far]
     pool = np.unique(np.concatenate([near, far, around.ravel(), roadmap.neighbours[around[around >= 0]].ravel()]))
     pool = pool[(pool >= 0) & np.isfinite(closeness[pool])]
@@ -81,14 +89,14 @@ def under_way(goals: Sequence[Objective], scores: Array, situation: Situation, v
 
     def moves(sites: Array, taken: Array) -> _Moves:
         taken = np.maximum(taken, 1e-3 * step)
-        return _Moves(sites, taken, np.minimum(taken, 1.5 * step) / (boat.reading_interval or step))
+        return _Moves(sites, taken, np.minimum(taken, LONGEST_READING_STEPS * step) / (boat.reading_interval or step))
 
     away = (in_pool[:-1] >= 0) & (voyage.travel > 0.5 * step)
-    starts = np.union1d(near[away[near]][:10], far[away[far]]) if away[near].any() else near[:1]
+    starts = np.union1d(near[away[near]][:FIRST_STEPS], far[away[far]]) if away[near].any() else near[:1]
     first = moves(in_pool[starts][None], voyage.travel[starts][None])
     beam = Beam(goals, candidates[pool], situation.pending, foresight=True)
     path, reward = _best_path(
-        beam, first, lambda at: moves(following[at], seconds[at]), voyage.deadline[pool], STEPS_AHEAD, 2 * step
+        beam, first, lambda at: moves(following[at], seconds[at]), voyage.deadline[pool], STEPS_AHEAD, PATIENCE * step
     )
     return Choice(candidates[pool[path[:1]]], reward, candidates[pool[path]])
 
@@ -98,7 +106,7 @@ def _best_path(
 ) -> tuple[Array, float]:
     """The best sequence's sites and joint reward. At each depth, only the best way to each site survives.
 
-    `patience` is added to every time, so that the very nearest readings are not worth everything.
+    A sequence is worth Σ (rewardₖ − rewardₖ₋₁) / (1 + arrivalₖ / patience)².
     """
     moves, paths = first, np.empty((1, 0), int)
     elapsed = worth = reward = np.zeros(1)
@@ -122,7 +130,7 @@ def _best_path(
 
 def _peaks(scores: Array, points: Array, count: int, gap: float) -> Array:
     """The `count` best finite scores, taking one at most from each cell of side `gap`."""
-    order = largest(scores, 60 * count)
+    order = largest(scores, RANKED_PER_PEAK * count)
     order = order[np.isfinite(scores[order])]
     cells = np.floor((points[order] - points[order[0]]) / gap + 0.4999) @ 1e5 ** np.arange(points.shape[1])
     return order[np.sort(np.unique(cells, return_index=True)[1])[:count]]

@@ -9,11 +9,12 @@ from aas_ros.core.routes import Router
 
 USUAL_MOST = 10_000  # unless that would leave regions without one
 FEWEST = 150
+BESIDE = 2.0  # regions, within which water that belongs to none still has candidates
 MAX_CANDIDATES = 1_000_000
 
 
 def default_candidates(regions: Regions, spacing: float, router: Router | None) -> Array:
-    """A lattice of about `spacing` on the water, and the nearest water to each region that it misses."""
+    """(n, d): a lattice of about `spacing` on the water, and the nearest water to each region that it misses."""
     low, high = regions.low.min(0), regions.high.max(0)
     volume = regions.water.area if router else min((high - low).prod(), (regions.high - regions.low).prod(1).sum())
     finest, coarsest = (volume / np.array([max(USUAL_MOST, len(regions)), FEWEST])) ** (1 / regions.dimension)
@@ -30,7 +31,9 @@ def default_candidates(regions: Regions, spacing: float, router: Router | None) 
     extra = np.reshape([router.nearest(shape.point_on_surface().coords[0]) for shape in missed], (-1, 2))
     useful = points[np.unique(point)]
     if len(useful) < len(points):  # open water between regions helps a boat under way, and informs their edges
-        beside = shapely.STRtree(regions.shapes).query(shapely.points(points), "dwithin", 2 * regions.resolution)[0]
+        beside = shapely.STRtree(regions.shapes).query(shapely.points(points), "dwithin", BESIDE * regions.resolution)[
+            0
+        ]
         useful = points[np.unique(beside)]
     return np.vstack([useful, np.unique(extra, axis=0)])
 

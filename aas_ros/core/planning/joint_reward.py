@@ -13,7 +13,8 @@ from aas_ros.core.inference.gaussian_process import whitening
 from aas_ros.core.inference.verdicts import Assessment
 from aas_ros.core.planning.rewards import Reward
 
-SCOUTING = 0.25  # worth of learning all about an unseen region, per chance that it passes the limit
+SCOUTING = 0.25  # worth of learning all about an unseen region, per chance that it passes; set by the `boat` benchmark
+MOST_EXPLAINED, NEGLIGIBLE = 0.95, 1e-3  # for ranking regions: ρ² of a reading inside one, and a share of the best
 MOST_REGIONS = 200  # those with the most to gain from the pool
 
 
@@ -41,11 +42,17 @@ class Beam:
         return np.sum([part.gains(sites, readings) for part in self._parts], axis=0)
 
     def keep(self, parents: Array, branches: Array) -> None:
+        """Go on with the sequences `parents`, each extended by one of the `branches` that `gains` last offered it."""
         for part in self._parts:
             part.keep(parents, branches)
 
 
 class _Part:
+    """One search's part of a beam. With lᵢ the rows of a sequence's Cholesky factor, a reading at s has
+
+    v = K(s, s) − Σ lᵢ(s)² + noise,   l(·) = (K(s, ·) − Σ lᵢ(s) lᵢ(·)) / √v,   and a region's ρ² rises by l(region)².
+    """
+
     def __init__(self, goal: Objective, pool: Array, pending: Array, foresight: bool) -> None:
         process, rows, size = goal.search.posterior.process, _relevant_regions(goal, pool), len(pool)
         sites = Nodes(np.vstack([pool, pending]))
@@ -92,10 +99,11 @@ class _Part:
 
 
 def _relevant_regions(goal: Objective, pool: Array) -> Array:
+    """The indices of the regions that readings in the (P, d) `pool` could help most."""
     regions, kernel = goal.search.regions, goal.search.posterior.process.kernel
     nearest = pool[cKDTree(pool).query(regions.centres)[1]]
     reach = kernel.at_most(np.maximum(regions.low - nearest, nearest - regions.high).clip(0))
     outside = np.linalg.norm(regions.centres - nearest, axis=1) / regions.size
-    worth = goal.reward(goal.z, 0.95 * reach**2) / (1 + outside**2)
+    worth = goal.reward(goal.z, MOST_EXPLAINED * reach**2) / (1 + outside**2)
     rows = largest(worth, MOST_REGIONS)
-    return np.sort(rows[: max(1, np.count_nonzero(worth[rows] > 1e-3 * worth.max()))])
+    return np.sort(rows[: max(1, np.count_nonzero(worth[rows] > NEGLIGIBLE * worth.max()))])

@@ -24,11 +24,12 @@ from aas_ros.core.planning.worth import Worth
 from aas_ros.core.routes import Router, path_length
 
 STANDING_METRES = 0.01
+PER_SCALE, PER_SCALE_UNDER_WAY = 3.0, 2.5  # candidates along a length scale; set by the `paper` and `boat` benchmarks
 
 
 class Plan(NamedTuple):
     waypoints: Array  # (k, d) ends of straight legs on the water; the last is the goal
-    readings: Array  # (m, d) where it expects to read, lookahead included
+    readings: Array  # (m, d) where it expects to read, as far ahead as it has planned
     reward: float
 
 
@@ -78,12 +79,13 @@ class Planner:
 
     @cached_property
     def candidates(self) -> Array:
+        """(n, d) places among which a policy chooses."""
         regions, scales = self.regions, []
         for model in (search.model for search in self.searches):
             known = model.length_scale is not None
             scales.append(min(model.lengths(regions.dimension) / regions.proportions) if known else regions.resolution)
         under_way = self.boat is not None and self.boat.under_way
-        spacing = min(*scales, 2 * regions.size) / (2.5 if under_way else 3)
+        spacing = min(*scales, 2 * regions.size) / (PER_SCALE_UNDER_WAY if under_way else PER_SCALE)
         return default_candidates(regions, spacing, self.router if regions.dimension == 2 else None)
 
     @cached_property
@@ -91,7 +93,7 @@ class Planner:
         return Roadmap(self.router, self.candidates)
 
     def batch(self, count: int) -> Array:
-        """`count` points to read together, whatever the travel."""
+        """(count, d) points to read together, whatever the travel."""
         return self._choose(
             Situation(self.searches, self.candidates, None, self.candidates[:0], self._rng, count=count)
         ).points.copy()
@@ -106,7 +108,7 @@ class Planner:
     ) -> Plan | None:
         """The way to the next goal, or None if none can be reached and still leave time to get `home`.
 
-        `pending` are places about to be read, by this boat or others. No goal lies in `avoid`.
+        `pending` are (m, d) places about to be read, by this boat or others. No goal lies in `avoid`.
         """
         plan = self.decide(position, pending, avoid, home, seconds)
         return plan if isinstance(plan, Plan) else None

@@ -1,6 +1,6 @@
 """What readings are worth to a region.
 
-Each reward is a function of two numbers a region: z = Φ⁻¹(probability that it passes the limit), and ρ², the
+Each reward is a function of two numbers per region: z = Φ⁻¹(probability that it passes the limit), and ρ², the
 share of its variance that the readings would remove (ν²/β² in the paper). Each rises with ρ².
 """
 
@@ -34,6 +34,7 @@ class SoftFlags:
     """The expected rise of a softened flag, S((z − z_θ) / softness), and of a softened clear.
 
     The hard step pays in full for nudging a region just over the line, and nothing for bringing it close.
+    With S = Φ and s the softness, it is Φ((z − z_θ √(1 − ρ²)) / √(ρ² + s² (1 − ρ²))) − Φ((z − z_θ) / s).
     """
 
     threshold: float

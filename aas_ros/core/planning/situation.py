@@ -38,6 +38,7 @@ class Situation:
     count: int = 1  # points wanted at once
 
     def masked(self, scores: Array) -> Array:
+        """The (candidates,) scores, with −∞ for those that are not allowed."""
         return scores if self.allowed is None else np.where(self.allowed, scores, -np.inf)
 
 

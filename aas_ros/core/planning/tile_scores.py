@@ -1,7 +1,7 @@
 """Score every candidate at a cost that hardly grows with the lake.
 
 Candidates are split into tiles. Each keeps its covariance with the regions within reach, and updates it only when
-a reading can have moved it. One cut-off a region then discards nearly all pairs before the reward is computed.
+a reading can have moved it. One cut-off per region then discards nearly all pairs before the reward is computed.
 Verdicts never pass through here, so they stay exact.
 """
 
@@ -23,8 +23,8 @@ OUT_OF_REACH = 1e-7  # prior correlation of a region with a tile
 UNMOVED = 1e-4  # change that a tile may ignore: in z, or in covariance at unit scale
 NEGLIGIBLE = 3e-3  # a pair's reward, as a share of the best score
 
-_LADDER = np.array([0, 0.002, 0.008, 0.03, 0.06, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1], np.float32)  # ρ
-_RUNGS = _LADDER[1:, None] ** 2
+_CUT_OFFS = np.array([0, 0.002, 0.008, 0.03, 0.06, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1], np.float32)
+_TRIED = _CUT_OFFS[1:, None] ** 2  # a region's cut-off is the last ρ at which its reward is still negligible
 
 
 class _Scored(NamedTuple):
@@ -108,6 +108,10 @@ class _Tile:
         self.scored: dict[Reward, _Scored] = {}
 
     def condition(self, process: GaussianProcess, new: slice, nearness: Array) -> None:
+        """Take in the `new` readings. With a = L⁻¹ κ(X, sites) and b = L⁻¹ω, their rows only:
+
+        variance ← variance − Σ a², and covariance ← covariance − bᵀ a.
+        """
         arrived = self.seen + np.flatnonzero(nearness[self.seen :] > 1e-9)
         known, self.near, self.seen = len(self.near), np.concatenate([self.near, arrived]), len(nearness)
         self.near_prior = with_room(self.near_prior, len(self.near))
@@ -128,14 +132,15 @@ class _Tile:
         self.scored.clear()
 
     def score(self, reward: Reward, z: Array, std: Array, negligible: float, out: Array) -> None:
+        """Write Σ reward(z, ν² / std²) over the regions into `out`, where ν = covariance / √variance."""
         z, last = z[self.rows], self.scored.get(reward)
         if last is not None and last.negligible > 2.5 * negligible:
             last = None
         if last is not None and not (moved := np.abs(z - last.z) > UNMOVED).any():
             return
         std = std[self.rows]
-        matters = (reward(z, _RUNGS) > negligible).T
-        cut_off = _LADDER[matters.argmax(1)] * std
+        matters = (reward(z, _TRIED) > negligible).T
+        cut_off = _CUT_OFFS[matters.argmax(1)] * std
         counted = matters[:, -1] & (self.peak > cut_off)
         if last is not None and not (moved & (counted | last.counted)).any():
             return

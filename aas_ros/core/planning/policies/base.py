@@ -13,7 +13,7 @@ class Policy:
     needs_model = True  # if so, a space-filling pilot runs until one is learned
 
     def score(self, search: Assessment, candidates: Array) -> Array:
-        """One number a candidate; the highest is read next."""
+        """One number per candidate; the highest is read next."""
         raise NotImplementedError(f"{type(self).__name__} must define score or choose")
 
     def choose(self, situation: Situation) -> Choice:
