@@ -17,7 +17,7 @@ from aas_ros.settings import parse
 from aas_ros.sim.run import Simulation
 from aas_ros.sim.world import World
 
-MINUTES = 240
+MINUTES, QUICK_MINUTES = 240, 2
 MISSION = {
     "targets": ["oxygen"],
     "oxygen": {"below": 5, "response_time": 25},
@@ -27,6 +27,7 @@ MISSION = {
 
 
 def run(options: Options) -> list[Figure]:
+    """The real lake needs `options.data`."""
     figures = in_fresh_process(_four_hours, options)
     return figures + (_vassiviere(options.data / "areas" / "vassiviere.geojson", options) if options.data else [])
 
@@ -55,12 +56,14 @@ class _Timed:
     def start(self) -> None:
         """Up to the first goal."""
         self.simulation.start()
-        while not self.runner.mission.history.goals:
+        while not self.runner.mission.history.tracks["boat"].goal:
             self.simulation.step()
         self.seconds.clear()
 
-    def run(self, label: str) -> None:
-        for minute in tqdm(range(1, MINUTES + 1), label, leave=False, disable=None):
+    def run(self, label: str, options: Options) -> None:
+        for minute in tqdm(
+            range(1, (QUICK_MINUTES if options.quick else MINUTES) + 1), label, leave=False, disable=None
+        ):
             while self.simulation.time < 60 * minute:
                 self.simulation.step()
         self.runner.close()
@@ -72,7 +75,7 @@ def _four_hours(options: Options) -> list[Figure]:
     with TemporaryDirectory(dir=options.out) as folder:
         timed = _Timed(world, Path(folder))
         timed.start()
-        timed.run("Four hours")
+        timed.run("Four hours", options)
         peak = peak_megabytes()
         start = time.perf_counter()
         resumed = _Timed(world, Path(folder)).runner
@@ -97,7 +100,7 @@ def _vassiviere(outline: Path, options: Options) -> list[Figure]:
         timed = _Timed(world, Path(folder))
         timed.start()
         set_up = time.perf_counter() - start
-        timed.run("Vassivière")
+        timed.run("Vassivière", options)
     track = shapely.LineString(timed.runner.mission.history.track("boat"))
     return [
         Figure("Vassivière: regions", len(world.site.regions)),

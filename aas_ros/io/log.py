@@ -2,70 +2,95 @@
 
 import contextlib
 import os
+import threading
+from collections import deque
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 from typing import BinaryIO
 
 from aas_ros.core.errors import InputError
-from aas_ros.io.log_format import FORMAT, Header, decode, encode
+from aas_ros.io.log_format import FORMAT, UPGRADED, VERSION, Header, decode, encode
 from aas_ros.mission.estimator import Estimator
-from aas_ros.mission.geo import Frame
 from aas_ros.mission.history import History
 from aas_ros.mission.outcome import Outcome
-from aas_ros.mission.records import Record
+from aas_ros.mission.records import EARLIER, Change, Record, Revision, Sample
 from aas_ros.mission.site import Site
 from aas_ros.mission.summary import summarise
-from aas_ros.settings import parameters
+from aas_ros.mission.terms import Terms
+from aas_ros.settings import Settings
 
 PATTERN = "mission-[0-9][0-9][0-9][0-9].jsonl"
 
 
 class MissionLog:
-    """An open log. Records wait in memory until `sync`, which puts all of them on disk or none."""
+    """A folder's open log. Records wait in memory until `sync`, which puts all of them on disk or none.
 
-    def __init__(self, path: Path, frame: Frame, lock: BinaryIO) -> None:
-        self.path = path
-        self._frame, self._lock = frame, lock
-        self._file = path.open("a+b", buffering=0)
-        self._size = self._file.seek(-1, os.SEEK_END) + 1
-        self._waiting = bytearray(b"" if self._file.read(1) == b"\n" else b"\n")  # ends a torn line
+    `append` never waits, even while another thread is in `sync`.
+    """
+
+    def __init__(self, path: Path, header: Header, lock: BinaryIO) -> None:
+        self._lock, self._writing = lock, threading.Lock()
+        self._lines: deque[bytes] = deque()
+        self._size, self._opening, self._waiting = 0, b"", bytearray()
+        self._open(path, header)
 
     def append(self, record: Record) -> None:
-        self._waiting += encode(record, self._frame)
+        self._lines.append(encode(record, self._frame))
 
     def sync(self) -> None:
         """On OSError the file is as it was and the records still wait, so a later call can succeed."""
-        if not self._waiting:
-            return
-        try:
-            written = 0
-            while written < len(self._waiting):
-                written += os.write(self._file.fileno(), self._waiting[written : written + 2**20])
-            os.fsync(self._file.fileno())
-        except OSError:
-            with contextlib.suppress(OSError):
-                self._file.truncate(self._size)
-            raise
-        self._size += written
-        self._waiting.clear()
+        with self._writing:
+            while self._lines:
+                self._waiting += self._lines.popleft()
+            if not self._waiting:
+                return
+            data, written = self._opening + self._waiting, 0
+            try:
+                while written < len(data):
+                    written += os.write(self._file.fileno(), data[written : written + 2**20])
+                os.fsync(self._file.fileno())
+            except OSError:
+                with contextlib.suppress(OSError):
+                    self._file.truncate(self._size)
+                raise
+            self._size, self._opening = self._size + written, b""
+            self._waiting.clear()
+
+    def begin_next(self, header: Header, opening: Iterable[Record]) -> History:
+        """Leave this file whole, and go on in the folder's next. On OSError this one stays open."""
+        self.sync()
+        path, left = _after(self.path), self._file
+        _create(path, header, opening)
+        with self._writing:
+            self._open(path, header)
+        left.close()
+        return _fold(path)[1]
 
     def close(self) -> None:
         self._file.close()
         self._lock.close()
 
+    def _open(self, path: Path, header: Header) -> None:
+        self._file = path.open("a+b", buffering=0)
+        self.path, self.header, self._frame = path, header, header.frame
+        self._size = self._file.seek(-1, os.SEEK_END) + 1
+        torn = self._file.read(1) != b"\n"
+        self._opening = b"\n" * torn + UPGRADED * (header.version < VERSION)  # goes before the first new record
 
-def open_log(folder: Path, header: Header, opening: Iterable[Record] = ()) -> tuple[MissionLog, History]:
-    """Resume the folder's unfinished mission, or begin a new log with the `opening` records."""
+
+def open_log(folder: Path, header: Header, opening: Iterable[Record], now: float) -> tuple[MissionLog, History]:
+    """Resume the folder's survey if it is not closed at the time `now`, or begin a log with the `opening` records.
+
+    A resumed log keeps its own header. Where `header` differs from it, the history ends with a revision.
+    """
     with contextlib.ExitStack() as on_failure:
         try:
             folder.mkdir(parents=True, exist_ok=True)
             lock = on_failure.enter_context((folder / ".lock").open("ab"))
             _take(lock, folder)
-            path, history = _choose(folder, header)
-            if history is None:
-                _create(path, header, opening)
-                history = replay(path)[1]
-            log = MissionLog(path, header.frame, lock)
+            log, history = _resume_or_begin(folder, header, opening, now, lock)
         except OSError as error:
             raise InputError(f"cannot write a mission log in {folder}: {error.strerror}") from None
         on_failure.pop_all()
@@ -81,13 +106,10 @@ def is_log(path: Path) -> bool:
 
 
 def read_records(path: Path) -> tuple[Header, Iterator[Record]]:
-    """Read a log, or the newest in a folder. It may be open in a running node."""
+    """Read a log, or a folder's latest survey. It may be open in a running node."""
     path = path.expanduser()
-    if path.is_dir():
-        if not (logs := sorted(path.glob(PATTERN))):
-            raise InputError(f"{path} holds no mission log")
-        path = logs[-1]
     try:
+        path = _latest_survey(path) if path.is_dir() else path
         with path.open("rb") as file:
             header = Header.decode(file.readline(), path)
     except OSError as error:
@@ -96,25 +118,56 @@ def read_records(path: Path) -> tuple[Header, Iterator[Record]]:
     def records() -> Iterator[Record]:
         with path.open("rb") as file:
             file.readline()
-            yield from decode(file, header.frame, path)
+            yield from decode(file, header, path)
 
     return header, records()
 
 
 def replay(path: Path) -> tuple[Header, History]:
-    header, records = read_records(path)
-    history = History(header.settings.targets, header.segment_length, header.settings.under_way)
-    for record in records:
-        history.add(record)
-    return header, history
+    """A log's history, and its header with the settings and keep-out zones as last revised."""
+    header, history, terms = _fold(path)
+    return replace(header, settings=terms.settings, area=replace(header.area, keep_out=terms.keep_out)), history
 
 
 def read_outcome(path: Path | str) -> Outcome:
-    """The verdicts of a finished or unfinished mission, from its log alone."""
+    """The verdicts of a finished or unfinished survey, from its log alone."""
     header, history = replay(Path(path))
     settings, site = header.settings, Site(header.area, header.settings)
     history.cut_all()
     return summarise(history, site, Estimator(settings, site), header.simulated)
+
+
+def _fold(path: Path) -> tuple[Header, History, Terms]:
+    header, records = read_records(path)
+    history = History(header.settings.targets, header.segment_length, header.settings.under_way)
+    for record in records:
+        history.add(record)
+    try:
+        terms = Terms.of(header.settings, header.area, history.revisions)
+        if _names(terms.settings) != _names(header.settings):
+            raise InputError("it changes the targets or the boats")
+    except InputError as error:
+        raise InputError(f"{path}: a revision is damaged: {error}") from None
+    return header, history, terms
+
+
+def _names(settings: Settings) -> list[str]:
+    return [target.name for target in settings.targets] + [boat.name for boat in settings.boats]
+
+
+def _latest_survey(folder: Path) -> Path:
+    """The newest log with a usable reading of its own, or else the newest that was started."""
+    if not (logs := sorted(folder.glob(PATTERN), reverse=True)):
+        raise InputError(f"{folder} holds no mission log")
+    started = None
+    for log in logs:
+        for record in read_records(log)[1]:
+            if isinstance(record, Sample) and record.boat != EARLIER and not record.rejected:
+                return log
+            started = started or (log if isinstance(record, Change) else None)
+    if started is None:
+        raise InputError(f"{folder} holds no survey: no mission was started")
+    return started
 
 
 def _take(lock: BinaryIO, folder: Path) -> None:
@@ -126,35 +179,43 @@ def _take(lock: BinaryIO, folder: Path) -> None:
         raise InputError(f"another node is using the log in {folder}: stop it, or choose another log_dir") from None
 
 
-def _choose(folder: Path, header: Header) -> tuple[Path, History | None]:
-    """The file to write, and the history of its mission if that is to be resumed."""
-    number = 0
-    if logs := sorted(folder.glob(PATTERN)):
-        newest = logs[-1]
-        logged, history = replay(newest)
-        if not history.started:
-            return newest, None  # it holds only settings, which may have been corrected since
-        if not history.ending:
-            if difference := _difference(logged, header):
-                raise InputError(
-                    f"{newest} is an unfinished mission with {difference}: "
-                    "change that back to resume it, or choose another log_dir"
-                )
-            return newest, history
-        number = int(newest.stem.split("-")[1])
-    return folder / f"mission-{number + 1:04d}.jsonl", None
+def _resume_or_begin(
+    folder: Path, header: Header, opening: Iterable[Record], now: float, lock: BinaryIO
+) -> tuple[MissionLog, History]:
+    path = max(folder.glob(PATTERN), default=None)
+    if path:
+        logged, history, terms = _fold(path)
+        is_open = history.started and not history.is_closed(now, header.settings.survey_gap_hours)
+        try:
+            revision = _difference(logged, terms, header, max(history.last_time, 0.0))
+        except InputError as error:
+            if is_open and history.on_trip:
+                advice = "change that back to resume it, or choose another log_dir"
+                raise InputError(f"{path} is an unfinished mission with {error}: {advice}") from None
+            terms = Terms(terms.file, {k: zone for k, zone in terms.zones.items() if zone.intersects(header.area.lake)})
+        else:
+            if is_open:
+                log = MissionLog(path, logged, lock)
+                if revision:
+                    history.add(revision)
+                    log.append(revision)
+                return log, history
+            terms = terms.after(revision) if revision else terms
+        opening = chain(opening, terms.carried_over())
+        path = _after(path) if history.started else path  # which holds only settings, and they may be corrected
+    path = path or folder / "mission-0001.jsonl"
+    _create(path, header, opening)
+    return MissionLog(path, header, lock), _fold(path)[1]
 
 
-def _difference(logged: Header, wanted: Header) -> str:
+def _difference(logged: Header, terms: Terms, wanted: Header, time: float) -> Revision | None:
     if logged.simulated != wanted.simulated:
-        return "simulated readings" if logged.simulated else "real readings"
-    if logged.area != wanted.area:
-        return "another area"
-    before = {name: value for name, _, value in parameters(logged.settings)}
-    for name, parameter, value in parameters(wanted.settings):
-        if not parameter.wiring and not name.startswith("sim.") and before.get(name) != value:
-            return f"{name} = {before.get(name)}, not {value}"
-    return ""
+        raise InputError("simulated readings" if logged.simulated else "real readings")
+    return terms.reloaded(time, wanted.settings, wanted.area, logged.area, live=False)
+
+
+def _after(path: Path) -> Path:
+    return path.with_name(f"mission-{int(path.stem.split('-')[1]) + 1:04d}.jsonl")
 
 
 def _create(path: Path, header: Header, opening: Iterable[Record]) -> None:

@@ -12,7 +12,9 @@ if TYPE_CHECKING:
     from shapely.geometry.base import BaseGeometry
 
     from aas_ros.mission.jobs import Answer
-    from aas_ros.mission.records import Record
+    from aas_ros.mission.records import Record, Revision
+
+Action = Literal["start", "pause", "stop", "home"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -101,7 +103,7 @@ class GoalResult:
 @dataclass(frozen=True, slots=True)
 class Operator:
     time: float
-    action: Literal["start", "pause", "stop", "home"]
+    action: Action
     reason: str = ""  # of a stop, where it is not the operator's own
 
 
@@ -123,6 +125,20 @@ class Fault:
 
 
 @dataclass(frozen=True, slots=True)
+class Hold:
+    """Holds every boat that is not going home, until one with no reason comes."""
+
+    time: float
+    reason: str
+
+
+@dataclass(frozen=True, slots=True)
+class Revise:
+    time: float
+    revision: "Revision"
+
+
+@dataclass(frozen=True, slots=True)
 class Computed:
     """What a `Compute` job returns."""
 
@@ -130,7 +146,7 @@ class Computed:
 
 
 Measurement = Fix | Pose | Reading | Immersion | Battery | Depth
-Event = Measurement | Fence | Control | GoalResult | Operator | Tick | Fault | Computed
+Event = Measurement | Fence | Control | GoalResult | Operator | Tick | Fault | Hold | Revise | Computed
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,10 +1,9 @@
-"""The sum of a mission's records: readings, tracks and tallies.
+"""The sum of a survey's records: readings, tracks, marks and tallies.
 
 A live mission, a resumed one and a report all feed this the same records, so they agree.
 """
 
 import math
-from bisect import bisect
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 
@@ -12,55 +11,44 @@ import numpy as np
 
 from aas_ros.core.errors import InputError
 from aas_ros.core.track import segment_length
-from aas_ros.mission.records import EARLIER, Change, Cut, Decision, Mark, Place, Record, Sample, Tally
+from aas_ros.mission.boat.track import Track
+from aas_ros.mission.records import (
+    EARLIER,
+    SHALLOWS,
+    Change,
+    Cut,
+    Decision,
+    Launch,
+    Mark,
+    Record,
+    Revision,
+    Sample,
+    Tally,
+)
 from aas_ros.mission.sensors.recording import Readings, Recording
 from aas_ros.mission.site import Point, Site
+from aas_ros.mission.status import State
 from aas_ros.settings import Settings, Target
 
 
-class Track:
-    """Where one boat has been, and how much of its budget that took."""
-
-    def __init__(self) -> None:
-        self.places: list[Place] = []
-        self.distance = 0.0
-
-    def add(self, place: Place) -> None:
-        if self.places:
-            self.distance += math.hypot(place.x - self.places[-1].x, place.y - self.places[-1].y)
-        self.places.append(place)
-
-    @property
-    def home(self) -> Point | None:
-        return (self.places[0].x, self.places[0].y) if self.places else None
-
-    @property
-    def used(self) -> float:
-        return self.places[-1].used if self.places else 0.0
-
-    def at(self, time: float) -> Point | None:
-        """The position at a time within the track."""
-        index = bisect(self.places, time, key=lambda place: place.time)
-        if not 0 < index < len(self.places):
-            return None
-        a, b = self.places[index - 1 : index + 1]
-        share = (time - a.time) / (b.time - a.time)
-        return a.x + share * (b.x - a.x), a.y + share * (b.y - a.y)
-
-
 class History:
+    """`segment_length` is the metres of track that are merged into one observation."""
+
     def __init__(self, targets: Iterable[Target], segment_length: float, under_way: bool = True) -> None:
         self.segment_length, self.under_way = segment_length, under_way
         self.recordings = {target.name: Recording(segment_length) for target in targets}
         self.tracks: dict[str, Track] = defaultdict(Track)
         self.tallies: dict[str, list[Tally]] = {name: [] for name in self.recordings}
         self.flagged: dict[str, set[int]] = {name: set() for name in self.recordings}  # as of the last tally
-        self.goals: dict[str, Point] = {}  # sent, and not halted since
         self.marks: list[Mark] = []
+        self.bars: list[Decision] = []  # goals that a navigator aborted
+        self.revisions: list[Revision] = []
+        self.phase = State.WAITING  # the mission's last logged state
+        self.ending = ""  # why the last trip ended, if it has
         self.last_time = -math.inf
-        self.started = False
-        self.ending = ""
+        self.last_work = -math.inf  # the time of the last start or usable reading
         self._stops = 0
+        self._samples_before = self._marks_before = 0  # this trip
 
     @classmethod
     def new(cls, settings: Settings, site: Site) -> "History":
@@ -78,8 +66,8 @@ class History:
             recording.add(record.boat, record.time, record.x, record.y, record.value, record.rejected)
             if record.boat == EARLIER:
                 return
-        elif isinstance(record, Place):
-            self.tracks[record.boat].add(record)
+            if not record.rejected and record.time > self.last_work:
+                self.last_work = record.time
         elif isinstance(record, Cut):
             were_open = [recording.cut(record.boat) for recording in self.recordings.values()]
             if record.boat == EARLIER:
@@ -88,16 +76,46 @@ class History:
         elif isinstance(record, Tally):
             self.tallies[record.target].append(record)
             self.flagged[record.target] ^= {*record.raised, *record.dropped}
-        elif isinstance(record, Decision):
-            if record.action == "go":
-                self.goals[record.boat] = (record.x, record.y)
-            elif record.action == "halt":
-                self.goals.pop(record.boat, None)
+        elif isinstance(record, Mark):
+            self.marks.append(record)
+        elif isinstance(record, Revision):
+            self.revisions.append(record)
         elif isinstance(record, Change) and not record.boat:
-            self.started = True
-            self.ending = record.reason if record.state == "finished" else ""
+            self._change_phase(record)
+        else:
+            self.tracks[record.boat].add(record)
+            if isinstance(record, Launch):
+                self._samples_before, self._marks_before = self._samples_before + self.samples, len(self.marks)
+            elif isinstance(record, Decision) and record.action == "bar":
+                self.bars.append(record)
         if record.time > self.last_time:
             self.last_time = record.time
+
+    def _change_phase(self, change: Change) -> None:
+        self.phase = State(change.state)
+        self.ending = change.reason if self.phase in (State.FINISHED, State.STOPPED) else ""
+        if self.phase is State.RUNNING:
+            self.last_work = max(self.last_work, change.time)
+        for track in self.tracks.values():  # after a restart no boat drives until it says so
+            track.trip.driving = False
+
+    @property
+    def started(self) -> bool:
+        return self.phase is not State.WAITING
+
+    @property
+    def on_trip(self) -> bool:
+        """Whether a trip has begun and not ended."""
+        return self.phase in (State.RUNNING, State.PAUSED)
+
+    def is_closed(self, now: float, gap_hours: float) -> bool:
+        """Whether the survey was stopped, or has had no reading for `gap_hours`."""
+        return self.phase is State.STOPPED or (self.started and now - self.last_work > 3600 * gap_hours)
+
+    @property
+    def avoided(self) -> list[Mark]:
+        """The marks that routes go round: all shallows, and the obstacles of this trip, since those may move."""
+        return [mark for index, mark in enumerate(self.marks) if index >= self._marks_before or mark.kind == SHALLOWS]
 
     def cut_all(self) -> None:
         """Close every open segment, when no more readings will come."""
@@ -126,8 +144,9 @@ class History:
 
     @property
     def samples(self) -> int:
-        """What `max_samples` counts."""
-        return max(each.segment_count for each in self.recordings.values()) if self.under_way else self._stops
+        """What `max_samples` counts: the segments or the stops of this trip."""
+        total = max(each.segment_count for each in self.recordings.values()) if self.under_way else self._stops
+        return total - self._samples_before
 
     @property
     def visited(self) -> list[Point]:

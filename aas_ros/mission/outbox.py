@@ -1,40 +1,43 @@
 """Collects the commands that one event gives rise to."""
 
-from aas_ros.mission.clock import Clock
+from collections.abc import Callable
+
 from aas_ros.mission.events import Command, Go, Halt, Write
 from aas_ros.mission.geo import Frame
-from aas_ros.mission.history import History
 from aas_ros.mission.records import Decision, Record
 from aas_ros.mission.site import Point
 
 
 class Outbox:
-    """Whatever is written also goes into the history, and every order to a boat is written."""
+    """Each record is handed to `fold` at once, and every order to a boat is also written. Nothing is read from it."""
 
-    def __init__(self, frame: Frame, history: History, clock: Clock) -> None:
-        self.history, self.clock = history, clock
-        self.commands: list[Command] = []
-        self._frame = frame
+    def __init__(self, frame: Frame, fold: Callable[[Record], None]) -> None:
+        self._frame, self._fold = frame, fold
+        self._commands: list[Command] = []
         self._goal_id = 0
 
+    def add(self, command: Command) -> None:
+        self._commands.append(command)
+
     def write(self, record: Record) -> None:
-        self.history.add(record)
-        self.commands.append(Write(record))
+        self._fold(record)
+        self._commands.append(Write(record))
 
-    def decide(self, boat: str, action: str, point: Point, reason: str = "") -> None:
-        self.write(Decision(self.clock.now, boat, action, round(point[0], 3), round(point[1], 3), reason))
+    def decide(self, time: float, boat: str, action: str, point: Point, reason: str) -> None:
+        self.write(Decision(time, boat, action, round(point[0], 3), round(point[1], 3), reason))
 
-    def go(self, boat: str, goal: Point, heading: float, reason: str) -> int:
-        """Return the goal's id."""
+    def go(self, time: float, boat: str, goal: Point, heading: float, homeward: str) -> int:
+        """Send a boat to a goal, with its reason for going home if it has one. Return the goal's id."""
         self._goal_id += 1
-        self.decide(boat, "go", goal, reason)
-        self.commands.append(Go(boat, self._goal_id, *goal, *self._frame.to_degrees(*goal), heading))
+        self.decide(time, boat, "go", goal, homeward)
+        self.add(Go(boat, self._goal_id, *goal, *self._frame.to_degrees(*goal), heading, bool(homeward)))
         return self._goal_id
 
-    def halt(self, boat: str, position: Point, heading: float, reason: str) -> None:
-        self.decide(boat, "halt", position, reason)
-        self.commands.append(Halt(boat, *position, *self._frame.to_degrees(*position), heading))
+    def halt(self, time: float, boat: str, position: Point, heading: float, reason: str) -> None:
+        self.decide(time, boat, "halt", position, reason)
+        self.add(Halt(boat, *position, *self._frame.to_degrees(*position), heading))
 
     def take(self) -> list[Command]:
-        commands, self.commands = self.commands, []
+        """The commands since the last call."""
+        commands, self._commands = self._commands, []
         return commands

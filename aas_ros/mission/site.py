@@ -1,8 +1,9 @@
 """Where a mission takes place: the lake, its regions, and the water that boats may use."""
 
+import copy
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -19,6 +20,7 @@ Point = tuple[float, float]
 
 USUAL_REGIONS = 100
 MAX_DATUM_METRES = 100_000  # further out the projection distorts distances
+FURTHEST = 1e6  # metres from the datum, past which no place is of this lake
 
 
 @dataclass(frozen=True)
@@ -47,18 +49,37 @@ def default_cell(lake: BaseGeometry) -> float:
     return float(next(step * decade for step in (1, 1.5, 2, 2.5, 3, 4, 5, 7.5, 10) if step * decade >= exact))
 
 
+def grid_of(water: BaseGeometry, cell: float, settings: Settings) -> Regions:
+    """The regions of some water in local metres, by the rule that `area.grid` names."""
+    return (Regions.water_grid if settings.area.grid == "water" else Regions.grid)(water, cell)
+
+
 class Site:
     """An area in local metres."""
 
     def __init__(self, area: Area, settings: Settings) -> None:
-        self.area = area
         self.frame = Frame(*settings.area.datum) if settings.area.datum else Frame.around(area.lake)
         self.lake = self._local(area.lake)
         if not self.lake.distance(shapely.Point(0, 0)) <= MAX_DATUM_METRES:
             raise InputError(f"area.datum is over {MAX_DATUM_METRES // 1000} km from the area: is latitude first?")
-        self.keep_out = None if area.keep_out is None else self._local(area.keep_out)
+        shapely.prepare(self.lake)
+        self._restrict(area, settings)
         self.cell = settings.area.cell or default_cell(self.lake)
-        self.regions = self._named_regions() if area.regions else Regions.grid(self.lake, self.cell)
+        self.regions = self._named_regions() if area.regions else grid_of(self.lake, self.cell, settings)
+
+    def revised(self, keep_out: BaseGeometry | None, settings: Settings) -> "Site":
+        """The same lake and regions with other margins, and other zones (in longitude and latitude). It is quick."""
+        site = copy.copy(self)
+        site._restrict(replace(self.area, keep_out=keep_out), settings)
+        if (site.area.keep_out, site.margin, site.allowance) == (self.area.keep_out, self.margin, self.allowance):
+            return self
+        for cached in ("water", "open_water"):
+            vars(site).pop(cached, None)
+        return site
+
+    def _restrict(self, area: Area, settings: Settings) -> None:
+        self.area = area
+        self.keep_out = None if area.keep_out is None else self._local(area.keep_out)
         self.margin = settings.area.shore_margin
         self.allowance = max(boat.allowance for boat in settings.boats)
         self._unreachable: dict[frozenset[int], list[int]] = {frozenset(): []}  # by the parts of the water in use
@@ -76,17 +97,21 @@ class Site:
 
     @cached_property
     def open_water(self) -> BaseGeometry:
+        """The lake without its keep-out zones."""
         return self.lake if self.keep_out is None else self.lake.difference(self.keep_out)
 
     def unreachable(self, places: Iterable[Point]) -> list[int]:
-        """Indices of the regions that boats at these places cannot come near."""
+        """Indices of the regions that boats at these places can neither enter nor come near the most of."""
         parts = shapely.get_parts(self.water)
         used = frozenset(int(shapely.distance(parts, shapely.Point(place)).argmin()) for place in places)
         if used not in self._unreachable:
-            near = shapely.union_all(parts[sorted(used)]).buffer(1.5 * (self.margin + self.allowance) + 1e-3)
-            near = near.intersection(self.open_water).buffer(-1e-3)
-            shapely.prepare(near)
-            self._unreachable[used] = np.flatnonzero(~shapely.intersects(near, self.regions.shapes)).tolist()
+            routes, shapes = shapely.union_all(parts[sorted(used)]), self.regions.shapes
+            near = routes.buffer(1.5 * (self.margin + self.allowance) + 1e-3).intersection(self.open_water)
+            shapely.prepare([routes, near])
+            doubtful = np.flatnonzero(~shapely.intersects(routes, shapes))
+            shapes = np.asarray(shapes)[doubtful]
+            half_near = shapely.area(shapely.intersection(near, shapes)) >= shapely.area(shapes) / 2
+            self._unreachable[used] = doubtful[~half_near & ~near.covers(shapely.point_on_surface(shapes))].tolist()
         return self._unreachable[used]
 
     def _local(self, geometry: BaseGeometry) -> BaseGeometry:

@@ -34,12 +34,6 @@ class State(_Word):
     STOPPED = "stopped"  # only in the log: the survey is closed
 
 
-WAITING, SEARCHING, SAMPLING, RETURNING = State.WAITING, State.SEARCHING, State.SAMPLING, State.RETURNING
-HOLDING, SUSPENDED, FAULT, PAUSED = State.HOLDING, State.SUSPENDED, State.FAULT, State.PAUSED
-HOME, FINISHING, FINISHED = State.HOME, State.FINISHING, State.FINISHED
-BUSIEST_FIRST = tuple(State)
-
-
 class NextStart(_Word):
     """What `start` will do."""
 

@@ -6,13 +6,12 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Literal
-
-from std_srvs.srv import Trigger
 
 from aas_ros.links.base import Link
-from aas_ros.mission import status as states
-from aas_ros.mission.events import Computed, Go, Halt, Operator, Tick
+from aas_ros.mission.events import Computed, Event, Go, Halt, Operator, Reading, Tick
+from aas_ros.mission.notices import Notices
+from aas_ros.mission.site import Site
+from aas_ros.mission.status import State
 from aas_ros.ros.inputs.boat_inputs import Inputs
 from aas_ros.ros.launching.arguments import Arguments
 from aas_ros.ros.launching.running import BaseNode
@@ -20,14 +19,16 @@ from aas_ros.ros.links import open_link
 from aas_ros.ros.outputs.display import Display
 from aas_ros.ros.outputs.health import Health
 from aas_ros.ros.outputs.reports import Reports
+from aas_ros.ros.services import Services
 from aas_ros.ros.sim.wiring import CLOCK, Guard, Lockstep, simulated_world, time_step
 from aas_ros.ros.worker import Worker
 from aas_ros.runtime.loading import load_site
-from aas_ros.runtime.runner import Runner
+from aas_ros.runtime.runner import Runner, at_once
+from aas_ros.settings import Settings
 
 TICK_SECONDS = 0.1
 STATUS_SECONDS = 0.25
-PARTING_SECONDS = 0.3  # for a last halt to leave the process
+PARTING_SECONDS = 0.3, 2.0  # for a last halt to leave the process; and at most, for it to be confirmed
 
 
 class AreaSearchNode(BaseNode):
@@ -41,21 +42,21 @@ class AreaSearchNode(BaseNode):
             settings = replace(settings, log_dir=Path(tempfile.mkdtemp(prefix="aas_simulation_")))
             self._lockstep = Lockstep(self, Guard(self, arguments.settings, settings), self._send)
         self.declare(settings)
-        self._thinker = Worker(self, "think")
+        self._arguments, self._searching, self._writing = arguments, Worker(self, "search"), Worker(self, "log")
         send = self._lockstep.send if self._lockstep else self._send
-        self._runner = runner = Runner.open(settings, site, send, self._compute, simulated=bool(world))
-        self._inputs = Inputs(self, settings, runner.handle)
-        self._health = Health(self, runner, self._inputs)
-        self._display = Display(self, runner.mission)
-        self._reports = Reports(self, runner, world)
+        store = at_once if world else self._writing.submit  # a simulated boat would drive on while its goal waits
+        self._runner = runner = Runner.open(settings, site, send, self._compute, bool(world), store, self.now())
         self._links: dict[str, Link] = {
             boat.name: open_link(self, settings, boat, partial(self._locate, boat.name)) for boat in settings.boats
         }
-        self._final_report = arguments.final_report
-        self._state = states.WAITING
+        self._inputs = Inputs(self, settings, self._hear)
+        self._health = Health(self, runner, self._inputs, self._links)
+        self._display = Display(self, runner.mission)
+        self._reports = Reports(self, runner, world)
+        self._operator = Services(self, runner, self._links, self._load, self._publish)
+        self._notices = Notices()
+        self._state = State.WAITING
         self._ticked = 0.0
-        for action in ("start", "pause", "stop"):
-            self.create_service(Trigger, f"~/{action}", partial(self._on_operator, action))
         self.every(TICK_SECONDS, self._tick)
         self.every(STATUS_SECONDS, self._publish)
         if self.on_sim_time:  # keep up with a clock that runs faster than the computer's
@@ -70,14 +71,34 @@ class AreaSearchNode(BaseNode):
         try:
             if not self._runner.mission.refusal("pause"):
                 self._runner.handle(Operator(self.now(), "pause"))
-                self._poll_links(self.now())
-                time.sleep(PARTING_SECONDS)
+                self._await_halts()
         finally:
+            self._writing.close()
             self._runner.close()
             for link in self._links.values():
                 link.close()
-            self._thinker.close()
+            self._operator.close()
+            self._searching.close()
             self._reports.close()
+
+    def _await_halts(self) -> None:
+        self._operator.refuse()
+        soonest, latest = (time.monotonic() + seconds for seconds in PARTING_SECONDS)
+        while self.executor and time.monotonic() < (latest if self._operator.awaits_halt else soonest):
+            self._poll_links(self.now())
+            self.executor.spin_once(timeout_sec=0.05)
+        for doubt in self._operator.unconfirmed_halts():
+            self.get_logger().error(f"could not halt the boat, so stop it by hand: {doubt}")
+
+    def _load(self) -> tuple[Settings, Site]:
+        settings = self._arguments.reread()
+        world = simulated_world(settings) if self._arguments.simulated else None
+        return (world.settings, world.site) if world else (settings, load_site(settings))
+
+    def _hear(self, event: Event) -> None:
+        self._runner.handle(event)
+        if isinstance(event, Reading):
+            self._links[event.boat].show_reading(event.target, event.value)
 
     def _tick(self) -> None:
         now = self.now()
@@ -85,6 +106,7 @@ class AreaSearchNode(BaseNode):
             self._poll_links(now)
             self._runner.handle(Tick(now))
             self._ticked = now
+        self._operator.poll()
         self._pace_simulation()
 
     def _poll_links(self, now: float) -> None:
@@ -93,9 +115,9 @@ class AreaSearchNode(BaseNode):
                 self._runner.handle(event)
 
     def _pace_simulation(self) -> None:
-        """A simulation starts by itself once every input is heard, and waits whenever the search thinks."""
+        """A simulation starts by itself once every input is heard, and waits while a job runs."""
         mission = self._runner.mission
-        if not self._lockstep or self._thinker.busy or mission.finished:
+        if not self._lockstep or self._searching.busy or mission.finished:
             return
         if not mission.history.started:
             if not all(source.messages for source in self._inputs.sources):
@@ -105,7 +127,7 @@ class AreaSearchNode(BaseNode):
         self._lockstep.allow_next_tick(self._ticked)
 
     def _compute(self, job: Callable[[], Computed]) -> None:
-        self._thinker.submit(job, self._on_computed)
+        self._searching.submit(job, self._on_computed)
 
     def _on_computed(self, computed: Computed) -> None:
         self._runner.handle(computed)
@@ -121,26 +143,17 @@ class AreaSearchNode(BaseNode):
     def _locate(self, name: str) -> tuple[float, float] | None:
         return next(boat.position for boat in self._runner.mission.status().boats if boat.name == name)
 
-    def _on_operator(
-        self, action: Literal["start", "pause", "stop"], _: Trigger.Request, response: Trigger.Response
-    ) -> Trigger.Response:
-        refusal = self._runner.mission.refusal(action) or ("" if self.now() else "simulated time has not begun")
-        if not refusal:
-            self._runner.handle(Operator(self.now(), action))
-            self._publish()
-        status = self._runner.status()
-        response.success, response.message = not refusal, refusal or f"{status.state}: {status.reason}".rstrip(": ")
-        return response
-
     def _publish(self) -> None:
         status = self._runner.status()
-        if self._lockstep and self._lockstep.objection and status.state != states.FINISHED:
-            status = replace(status, state=states.HOLDING, reason=f"not simulating while {self._lockstep.objection}")
-        just_finished = status.state == states.FINISHED != self._state
+        if self._lockstep and self._lockstep.objection and status.state != State.FINISHED:
+            status = replace(status, state=State.HOLDING, reason=f"not simulating while {self._lockstep.objection}")
+        just_finished = status.state == State.FINISHED != self._state
         self._state = status.state
         self._display.update(status.boats, urgent=just_finished)
         self._health.publish(status)
-        if just_finished and self._final_report:
+        for notice in self._notices.news(status, self._runner.mission.history.flagged):
+            self._links[notice.boat].announce(notice.text, notice.warning)
+        if just_finished and self._arguments.final_report:
             self._reports.save()
 
 

@@ -44,7 +44,7 @@ class BoatSettings:
     endurance_metres: float | None = declare(float, None, "Budget in distance, per trip", "m", low=1)
     reserve: float = declare(float, 0.1, "Share of the budget and the battery left on arriving home", low=0, high=0.9)
     max_leg: float | None = declare(
-        float, None, "Longest leg sent at once. Unset: 20 for `nav2`, else 100", "m", low=10, wiring=True
+        float, None, "Longest leg sent at once. Unset: 18 for `nav2`, else 100", "m", low=10, wiring=True
     )
     arrival_radius: float = declare(float, 4.0, "The next goal is handed over this close to the last", "m", low=0.1)
     corner_allowance: float | None = declare(
@@ -59,7 +59,7 @@ class BoatSettings:
     @property
     def leg(self) -> float:
         """The longest leg in metres. Nav2's usual rolling costmap holds no goal that is over 25 m away."""
-        return self.max_leg or (20.0 if self.link == "nav2" else 100.0)
+        return self.max_leg or (18.0 if self.link == "nav2" else 100.0)
 
     @property
     def allowance(self) -> float:

@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 from shapely.geometry.base import BaseGeometry
 
-from aas_ros.mission import status
-from aas_ros.mission.events import Control, Go, Halt, Operator, Pose, Reading, Tick
+from aas_ros.mission.events import Control, Event, Go, Halt, Operator, Pose, Reading, Tick
 from aas_ros.mission.mission import Mission
 from aas_ros.mission.outcome import Outcome, Score
+from aas_ros.mission.status import State
 from aas_ros.runtime.runner import Runner, Send
 from aas_ros.settings import Settings, update
 from aas_ros.sim.fields import Field
@@ -34,6 +34,7 @@ class Simulation:
         self._step = min(LONGEST_STEP, STEP_METRES / max(boat.speed for boat in settings.boats))
 
     def start(self) -> None:
+        """Hand the boats to the mission, let it hear them, and start it."""
         for name in self.boats:
             self.runner.handle(Control(self.time, name, True))
         self.step()
@@ -47,13 +48,14 @@ class Simulation:
             self._move_to(due)
             for name, boat in self.boats.items():
                 for target, sensor in self._sensors[name]:
-                    self.runner.handle(Reading(due, name, target, sensor.read(due, boat.x, boat.y)))
+                    self._deliver(Reading(due, name, target, sensor.read(due, boat.x, boat.y)))
         self._move_to(end)
         for name, boat in self.boats.items():
-            self.runner.handle(Pose(end, name, boat.x, boat.y))
-        self.runner.handle(Tick(end))
+            self._deliver(Pose(end, name, boat.x, boat.y))
+        self._deliver(Tick(end))
 
     def run(self, on_minute: Callable[[], object] = lambda: None, detailed: bool = True) -> Outcome:
+        """One whole trip, judged against the truth. Only a report needs the outcome `detailed`."""
         mission = self.runner.mission
         patience = 2 * 60 * max(boat.endurance_minutes for boat in self.world.settings.boats) + 600
         self.start()
@@ -65,11 +67,14 @@ class Simulation:
             if self.time // 60 > minute:
                 on_minute()
                 now = mission.status()
-                if self.time > patience or now.state == status.FAULT:
+                if self.time > patience or now.state is State.FAULT:
                     self.runner.handle(
                         Operator(self.time, "stop", f"the simulation is stuck: {now.state}, {now.reason}")
                     )
         return self.world.judge(mission.outcome(detailed=detailed))
+
+    def _deliver(self, event: Event) -> None:
+        self.runner.handle(event)
 
     def _move_to(self, time: float) -> None:
         for boat in self.boats.values():

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from aas_ros.mission.events import Operator, Tick
+from aas_ros.mission.events import Control, Operator, Tick
 from aas_ros.mission.site import Site
 from aas_ros.runtime.runner import Runner
 
@@ -14,6 +14,7 @@ def play(settings, area, log_dir, recording, report):
     now = times[-1] if len(times) else 0.0
     runner.handle(Tick(max(now, runner.mission.history.last_time)))
     report((runner.status().readings, runner.mission.verdicts["oxygen"]))
+    runner.handle(Control(now, "boat", False, "played back", driven=True))
     runner.handle(Operator(now, "start"))
     last_tick = runner.mission.history.last_time
     for event in recording:

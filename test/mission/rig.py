@@ -1,14 +1,17 @@
 """A small simulated mission whose inputs a test can drop, change or add to."""
 
+import copy
 import math
 from dataclasses import replace
 
 import shapely
 
-from aas_ros.mission.events import Fix, Go, Halt, Operator, Pose, Reading, Write
+from aas_ros.mission.events import Battery, Control, Fix, Go, Halt, Operator, Pose, Reading, Write
 from aas_ros.mission.mission import Mission
+from aas_ros.runtime.loading import load_site
 from aas_ros.runtime.runner import Runner
 from aas_ros.settings import parse, update
+from aas_ros.sim.hazards import HinderedBoat
 from aas_ros.sim.run import Simulation
 from aas_ros.sim.world import World
 
@@ -34,10 +37,10 @@ class Rig(Simulation):
     With `compute_seconds`, a Compute's result comes back that much simulated time later.
     """
 
-    def __init__(self, changes=None, lake=POND, log_dir=None, compute_seconds=None, world=None):
+    def __init__(self, changes=None, lake=POND, log_dir=None, compute_seconds=None, world=None, **opening):
         world = world or World(settings(changes), lake)
         self.tamper = lambda event: [event]
-        self.obeys = True
+        self.obeys, self.may_fail = True, False
         self.sent, self.records, self._jobs = [], [], []
         submit = None if compute_seconds is None else lambda job: self._jobs.append((self.time + compute_seconds, job))
 
@@ -48,10 +51,11 @@ class Rig(Simulation):
                     steer(command)
 
             if log_dir:
-                return Runner.open(replace(world.settings, log_dir=log_dir), world.site, send, submit)
+                return Runner.open(replace(world.settings, log_dir=log_dir), world.site, send, submit, **opening)
             return Runner(Mission(world.settings, world.site), send, submit)
 
         super().__init__(world, make_runner)
+        self.boats = {name: HinderedBoat(boat) for name, boat in self.boats.items()}
         self.mission, self.site = self.runner.mission, world.site
         self.boat = next(iter(self.boats.values()))
         self.feed, decide = self.runner.handle, self.mission.handle
@@ -66,7 +70,7 @@ class Rig(Simulation):
         super().step()
         if self._jobs and self._jobs[0][0] <= self.time:
             self.feed(self._jobs.pop()[1]())
-        assert self.mission.error is None
+        assert self.may_fail or self.mission.error is None
 
     def wait(self, seconds):
         end = self.time + seconds
@@ -91,6 +95,32 @@ class Rig(Simulation):
 
     def operator(self, action):
         self.feed(Operator(self.time, action))
+
+    def restarted(self, changes=None, after=0, **opening):
+        """Another node on this one's log, with the boat where it is, ready to be started."""
+        folder = self.runner.log.path.parent
+        self.runner.close()
+        world = copy.copy(self.world)
+        world.settings = update(world.settings, changes or {})
+        rig = Rig(world=world, log_dir=folder, **opening)
+        rig.time = self.time + after
+        vars(rig.boat).update(vars(self.boat), goal=None)
+        rig.feed(Control(rig.time, "boat", True))
+        return rig
+
+    def report_battery(self, metres):
+        """From now on the battery is reported, in whole percent. A full one lasts so many metres."""
+        self.boat.drain, tamper = 1 / metres, self.tamper
+        self.tamper = lambda e: [Battery(e.time, "boat", round(self.boat.charge, 2))] * isinstance(e, Pose) + tamper(e)
+
+    def revise(self, zone="", corners=(), minutes=0):
+        return self.runner.revising(lambda terms, site: terms.from_client(site, zone, corners, "", minutes))()(
+            self.time
+        )
+
+    def reload(self, changes):
+        wanted = update(self.world.settings, changes)
+        return self.runner.reloading(lambda: (wanted, load_site(wanted, self.site.area.lake)))()(self.time)
 
     def drop(self, kind, **fields):
         def matches(event):
@@ -123,6 +153,14 @@ class Rig(Simulation):
     @property
     def position(self):
         return self.boat.x, self.boat.y
+
+    @property
+    def home(self):
+        return self.status.boats[0].home
+
+    @property
+    def is_home(self):
+        return self.mission.finished and math.dist(self.position, self.home) < 4.5
 
     @property
     def goals(self):

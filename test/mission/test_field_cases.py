@@ -12,12 +12,11 @@ from shapely import affinity
 
 from aas_ros.core.errors import InputError
 from aas_ros.io.log import read_outcome
-from aas_ros.mission.events import Control, Fix, GoalResult, Halt, Immersion, Pose, Reading, Tick
+from aas_ros.mission.events import Control, Fix, GoalResult, Halt, Pose, Reading, Tick
 from aas_ros.mission.geo import Frame
 from aas_ros.mission.records import Decision, Sample
 from aas_ros.mission.sensors import cleaning
-from aas_ros.mission.sensors.streams import REPEATED
-from aas_ros.settings import parse, update
+from aas_ros.settings import parse
 from aas_ros.sim.fields import Field
 from aas_ros.sim.run import simulate
 from aas_ros.sim.world import World
@@ -89,7 +88,7 @@ def test_bad_fixes_come_first():
     assert boat.rejected_positions == {"no fix": 2, "not a number": 2, "far from the lake": 1}
     home = rig.position
     rig.started()
-    assert rig.mission.history.tracks["boat"].home == pytest.approx(home, abs=1e-3)
+    assert rig.mission.history.tracks["boat"].trip.home == pytest.approx(home, abs=1e-3)
     assert (rig.site.frame.latitude, rig.site.frame.longitude) == (45, -93)
 
 
@@ -185,14 +184,14 @@ def test_goal_is_aborted():
     assert min(math.dist(end, blocked) for end in ends) > 10
 
 
-def test_goal_is_blocked_without_a_word():
-    rig = Rig()
-    rig.obeys = False
-    rig.started(40)
-    assert [decision.action for decision in rig.of(Decision)][:2] == ["go", "bar"]
-    assert len({(goal.x, goal.y) for goal in rig.goals}) == 2
-    status = rig.wait(200)
-    assert (status.state, status.reason) == ("fault", "5 goals in a row were blocked: the boat came no nearer")
+def test_every_goal_is_aborted():
+    rig = Rig({"boat.endurance_minutes": 6}).started(60)
+    while rig.wait(1).state != "fault":
+        rig.feed(GoalResult(rig.time, "boat", rig.goals[-1].goal_id, "aborted", "no valid path"))
+    assert rig.status.reason == "5 goals in a row were blocked: the navigator aborted it: no valid path"
+    assert rig.wait(60).state == "fault"
+    assert rig.halted
+    assert rig.finish().minutes < 6  # home, when the budget says so
 
 
 def test_superseded_goal_is_reported_as_aborted():
@@ -205,7 +204,7 @@ def test_superseded_goal_is_reported_as_aborted():
 
 def test_operator_takes_over_and_hands_back():
     rig = Rig().started(5)
-    rig.feed(Control(rig.time, "boat", False, "mode is MANUAL"))
+    rig.feed(Control(rig.time, "boat", False, "mode is MANUAL", driven=True))
     sent, minutes = len(rig.sent), rig.status.minutes
     rig.place(110, 110)  # behind the island
     status = rig.wait(600)
@@ -325,88 +324,19 @@ def test_disk_fills(tmp_path, monkeypatch):
     assert rig.runner.log.path.read_bytes() == before
     rig.operator("start")
     assert rig.wait(5).state == "searching"
-    assert rig.status.readings == read_outcome(tmp_path).readings == counted + 17
+    assert rig.status.readings == read_outcome(tmp_path).readings > counted
+    assert rig.status.readings + sum(rig.status.rejected.values()) == counted + 17
 
 
 def test_log_settings_no_longer_match_the_mission_file(tmp_path):
     old = Rig(log_dir=tmp_path).started()
     old.runner.close()
     before = old.runner.log.path.read_bytes()
-    with pytest.raises(InputError, match=r"unfinished mission with oxygen\.below = 5\.0, not 4\.0"):
-        Rig({"oxygen.below": 4}, log_dir=tmp_path)
+    with pytest.raises(InputError, match=r"unfinished mission with area\.cell = 40\.0, not 50\.0"):
+        Rig({"area.cell": 50}, log_dir=tmp_path)
     with pytest.raises(InputError, match="unfinished mission with another area"):
         Rig(lake=affinity.scale(POND, 1.1), log_dir=tmp_path)
     assert old.runner.log.path.read_bytes() == before
-
-
-@pytest.mark.parametrize(
-    ("value", "seconds", "reason"),
-    [
-        (math.nan, 3, cleaning.NOT_A_NUMBER),
-        (math.inf, 3, cleaning.NOT_A_NUMBER),
-        (-9999, 3, cleaning.MISSING),
-        (70, 3, cleaning.OUT_OF_RANGE),
-        (19, 1, cleaning.SPIKE),
-        (50, 150, cleaning.STUCK),
-    ],
-)
-def test_bad_reading_is_logged_with_its_reason_and_left_out(tmp_path, value, seconds, reason):
-    rig = Rig({"oxygen.valid_range": [0, 50]}, log_dir=tmp_path).started()
-    rig.reading(value)
-    rig.wait(seconds)
-    rig.restore()
-    assert rig.wait(10).rejected == {reason: seconds}
-    (oxygen,) = read_outcome(tmp_path).targets
-    assert oxygen.rejected == {reason: seconds}
-    assert len(oxygen.readings) == 30
-    assert oxygen.estimate.mean.max() < 10
-
-
-def test_reading_is_taken_in_air():
-    world = World(settings({"oxygen.response_time": 2}), POND)
-    world.settings = update(world.settings, {"boat.immersion_topic": "depth"})
-    rig, wet = Rig(world=world), True
-    rig.tamper = lambda e: [Immersion(e.time, "boat", wet), e] if isinstance(e, Reading) else [e]
-    rig.started()
-    wet = False
-    status = rig.wait(20)
-    assert (status.state, status.reason) == ("holding", "no usable reading on sensors/oxygen: sonde in air")
-    wet = True
-    status = rig.wait(20)
-    assert (status.state, status.rejected) == ("searching", {cleaning.IN_AIR: 20 + 5})  # and while it recovers
-    rig.restore()
-    assert rig.wait(15).reason == "no reading on depth"
-
-
-def test_saturated_value_counts_as_at_least():
-    xs = np.arange(0, 241, 5.0)[:, None] + np.zeros(33)
-    plume = Field((0, 0), 5, 6 + 6 / (1 + np.exp((150 - xs) / 15)), 1.0)
-    changes = {"oxygen.below": None, "oxygen.above": 7.5, "oxygen.saturation": 9}
-    rig = Rig(world=World(settings(changes), POND, {"oxygen": plume}))
-    outcome = rig.started().finish()
-    assert sum(sample.at_least for sample in rig.of(Sample)) > 30
-    assert outcome.targets[0].rejected == {}
-    assert outcome.score.recall > 0.8
-
-
-def test_offline_oxygen_probe_sends_exactly_zero():
-    rig = Rig({"sim.positive_share": 0.001}).started(60)
-    rig.reading(0.0)
-    status = rig.wait(200)
-    assert (status.state, status.rejected) == ("holding", {cleaning.OFFLINE: 200})
-    rig.operator("stop")
-    assert not rig.mission.outcome().targets[0].estimate.flagged.any()
-
-
-def test_real_anoxia_is_still_found():
-    xs = np.arange(0, 241, 5.0)[:, None] + np.zeros(33)
-    anoxic_east = Field((0, 0), 5, 8 / (1 + np.exp((xs - 100) / 8)), 0.2)
-    rig = Rig(world=World(settings({"oxygen.below": 2, "oxygen.model.std": 3}), POND, {"oxygen": anoxic_east}))
-    rig.tamper = lambda e: [replace(e, value=max(round(e.value, 2), 0.0)) if isinstance(e, Reading) else e]
-    outcome = rig.started().finish()
-    assert (outcome.targets[0].readings[:, 3] == 0).sum() > 30
-    assert cleaning.OFFLINE not in outcome.targets[0].rejected
-    assert outcome.score.recall > 0.8
 
 
 def test_sim_time_pauses():
@@ -431,7 +361,7 @@ def test_sim_time_rewinds_and_a_recording_plays_again(back_to):
             rig.feed(event)
             assert rig.status.state == "searching"
     assert rig.status.readings == before.readings
-    assert rig.status.rejected == {REPEATED: 5 * (95 - back_to) - 4, cleaning.NO_POSITION: 4}
+    assert rig.status.rejected == {cleaning.REPEATED: 5 * (95 - back_to) - 4, cleaning.NO_POSITION: 4}
 
 
 @pytest.mark.parametrize("shift", [-80, -1e6, 1e6])

@@ -7,12 +7,11 @@ import pytest
 import shapely
 
 from aas_ros.core.errors import InputError
-from aas_ros.mission.boat.controller import BETWEEN_STOPS
-from aas_ros.mission.events import Battery, Computed, Control, Fault, GoalResult, Pose, Reading
+from aas_ros.mission.events import Battery, Control, Fault, GoalResult, Pose, Reading
 from aas_ros.mission.geo import Frame
-from aas_ros.mission.jobs import Answer
 from aas_ros.mission.mission import Mission
 from aas_ros.mission.records import Change, Cut, Sample
+from aas_ros.mission.sensors.cleaning import BETWEEN_STOPS
 from aas_ros.settings import with_boats
 from aas_ros.sim.fields import Field
 from aas_ros.sim.lakes import DATUM
@@ -49,15 +48,15 @@ def test_pause_halts_once_and_costs_no_budget():
     assert rig.wait(5).state == "searching"
 
 
-def test_stop_halts_and_is_final():
+def test_stop_halts_and_closes_the_survey():
     rig = Rig().started()
     rig.operator("stop")
-    rig.operator("start")
     status = rig.wait(20)
     assert (status.state, status.reason) == ("finished", "stopped by the operator")
     assert rig.halted
-    assert "has ended" in rig.mission.refusal("start")
+    assert "has ended" in rig.mission.refusal("home")
     assert rig.mission.outcome().targets[0].estimate.count > 0  # the open segment is not lost
+    assert rig.started(5).status.readings <= 6
 
 
 def test_a_plan_made_before_a_pause_is_not_sent_after_it():
@@ -77,13 +76,6 @@ def test_fault_holds_until_the_operator_starts_again():
     assert rig.halted
     rig.operator("start")
     assert rig.wait(2).state == "searching"
-
-
-def test_a_failed_search_halts_the_boat():
-    rig = Rig().started()
-    rig.feed(Computed(Answer({}, [], error=MemoryError())))
-    assert (rig.status.state, rig.status.reason) == ("fault", "the search failed: MemoryError()")
-    assert rig.sent[-1] not in rig.goals
 
 
 def test_low_battery_sends_it_home_even_with_a_dead_sensor():

@@ -5,13 +5,13 @@ from importlib.util import find_spec
 
 import pytest
 
-from test.ros.harness import BEST_EFFORT  # isort: split
+from test.ros.harness import BEST_EFFORT, LATCHED  # isort: split
 
 from nav_msgs.msg import Odometry
-from sensor_msgs.msg import BatteryState, Joy, NavSatFix, Temperature
+from sensor_msgs.msg import BatteryState, Joy, NavSatFix, Range, Temperature
 from std_msgs.msg import Bool, Float32, String
 
-from aas_ros.mission.events import Battery, Immersion, Pose, Reading
+from aas_ros.mission.events import Battery, Depth, Immersion, Pose, Reading
 from aas_ros.ros.inputs.boat_inputs import Inputs
 from aas_ros.ros.inputs.subscriptions import to_stamp
 from aas_ros.ros.launching.running import BaseNode
@@ -137,3 +137,20 @@ def test_battery_and_immersion(ros):
     for wet in (True, False):
         listener.send("/wet", Bool(data=wet))
         assert listener.events[-1] == Immersion(listener.events[-1].time, "boat", wet)
+
+
+def test_a_wet_switch_and_a_battery_are_latched_before_the_node_starts(ros):
+    latched = {"wet": Bool(data=True), "battery": BatteryState(percentage=0.5), "sonde": Float32(data=1.0)}
+    for topic, message in latched.items():
+        ros.node.create_publisher(type(message), topic, LATCHED).publish(message)
+    listener = Listener(ros, boat__immersion_topic="wet", boat__battery_topic="battery")
+    ros.wait_for(lambda: min(listener.sources[name].messages for name in ("/wet", "/battery")) > 2, "both to stand")
+    assert {type(event) for event in listener.events} == {Immersion, Battery}  # an old reading is not of this place
+    assert all(event.wet for event in listener.events if isinstance(event, Immersion))
+
+
+@pytest.mark.parametrize(("message", "metres"), [(Range(range=1.5), 1.5), (Float32(data=2.0), 2.0)])
+def test_depth(ros, message, metres):
+    listener = Listener(ros, boat__depth_topic="depth")
+    listener.send("/depth", message)
+    assert {(type(event), event.metres) for event in listener.events} == {(Depth, metres)}

@@ -9,7 +9,9 @@ import pytest
 
 from test.ros.harness import LATCHED  # isort: split
 
-from aas_ros.msg import RegionArray
+from aas_ros.msg import RegionArray, SearchStatus, Site
+from aas_ros.srv import Revise
+from geometry_msgs.msg import Point32, Polygon
 from nav_msgs.msg import OccupancyGrid
 from rclpy.parameter import Parameter
 from rosgraph_msgs.msg import Clock
@@ -62,7 +64,7 @@ def test_a_whole_mission_on_gps_and_an_unstamped_best_effort_sensor(ros):
         POND.area, rel=1e-3
     )
 
-    assert not scene.call("start").success
+    assert not scene.call("home").success
     ros.wait_for(lambda: "report: " in search.output, "the final report")
     summary = json.loads((ros.folder / "log" / "mission-0001-report-1" / "summary.json").read_text())
     assert summary["readings"] == last.readings
@@ -133,6 +135,60 @@ def test_a_killed_node_resumes_only_when_told_and_ctrl_c_halts_the_boat(ros):
     ros.wait_for(lambda: boat.boat.goal is None, "the boat to stop")
     assert math.dist(leg, (boat.boat.x, boat.boat.y)) > 5
     assert "Traceback" not in second.output
+
+
+def test_a_survey_over_two_batteries_with_a_reload_a_clients_zone_and_a_recall(ros):
+    scene = Scene(ros, boat__battery_topic="/battery", boat__speed=10)
+    sites = ros.watch(Site, "/area_search_node/site", LATCHED)
+    battery = ros.node.create_publisher(BatteryState, "/battery", LATCHED)
+    battery.publish(BatteryState(percentage=0.9))  # once, before the node starts
+    boat = scene.start_boat()
+    home = boat.boat.x, boat.boat.y
+    first = scene.start_search()
+    scene.wait_until_ready()
+    assert scene.statuses[-1].next_start == SearchStatus.NEW_SURVEY
+    scene.call("start")
+    (shown,) = scene.wait("searching", readings=40).boats
+    assert (shown.battery, shown.readings[0].target) == (pytest.approx(0.9), "oxygen")
+    assert shown.metres_home == pytest.approx(math.dist(home, (shown.position.x, shown.position.y)), abs=15)
+
+    text = scene.mission.read_text()
+    scene.mission.write_text(text.replace("oxygen.below: 5", "oxygen.below: five"))
+    answer = scene.call("reload")
+    assert not answer.success and "oxygen.below must be a number" in answer.message
+    scene.mission.write_text(text.replace("oxygen.below: 5", "oxygen.below: 4"))
+    assert scene.call("reload").message == "oxygen.below = 4.0"
+    corners = [Point32(x=x, y=y) for x, y in ((100.0, -60.0), (150.0, -60.0), (150.0, 20.0))]
+    client = ros.node.create_client(Revise, "/area_search_node/revise")
+    ros.wait_for(client.service_is_ready, "~/revise")
+    call = client.call_async(Revise.Request(zone="swimmers", outline=Polygon(points=corners), endurance_minutes=30.0))
+    assert ros.wait_for(call.result, "the answer").success
+    ros.wait_for(lambda: sites[-1].keep_out and sites[-1].targets[0].below == 4, "the revised site")
+
+    battery.publish(BatteryState(percentage=0.2))
+    one = scene.wait("finished", "the battery is low")
+    assert one.next_start == SearchStatus.NEW_TRIP
+    assert first.stop() == 0
+    battery.publish(BatteryState(percentage=1.0))
+    sites.clear()
+    second = scene.start_search()
+    scene.wait("waiting", "resumed")
+    scene.wait_until_ready()
+    assert [(zone.name, zone.removable) for zone in sites[-1].keep_out] == [("swimmers", True)]
+    scene.call("start")
+    two = scene.wait("searching", readings=one.readings + 40)
+    assert (two.trip, two.log_file) == (2, one.log_file)
+    assert two.minutes + two.minutes_left == pytest.approx(30) and two.metres < one.metres + 100
+    assert scene.call("home").success
+    last = scene.wait("finished", "called home by the operator")
+    assert math.dist(home, (boat.boat.x, boat.boat.y)) < 25
+    assert read_outcome(ros.folder / "log").readings == pytest.approx(last.readings, abs=5)  # but for spikes
+
+    assert scene.call("stop").success
+    scene.call("start")
+    assert scene.wait("searching").log_file.endswith("mission-0002.jsonl")
+    assert second.stop() == 0
+    assert "Traceback" not in first.output + second.output
 
 
 def test_simulated_time_can_pause_and_rewind(ros):

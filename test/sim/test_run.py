@@ -78,6 +78,7 @@ def test_a_measured_lake(shared_data):
     path = shared_data / "lakes" / "peter_2018_159_oxygen.csv"
     limit = np.quantile(np.loadtxt(path, delimiter=",", skiprows=1)[:, 2], 0.8)
     mission = {"targets": ["oxygen"], "oxygen.above": limit, "area.cell": 16, "boat.endurance_minutes": 25}
+    mission["oxygen.accuracy"] = 0  # a usual sonde's exceeds this lake's spread
     score = simulate(parse({**mission, "sim.field_file": path})).score
     assert score.positives >= 8
     assert score.recall >= 0.5

@@ -1,238 +1,328 @@
-"""One boat's part of the state machine: whether it may move, and what it does next."""
+"""One boat's part of the state machine: whether it may move, and whether it must go home."""
 
 import math
 
-import numpy as np
+import shapely
 
-from aas_ros.mission import status
-from aas_ros.mission.boat.budget import Budget
-from aas_ros.mission.boat.leg_follower import LegFollower, SafeWater, Step
+from aas_ros.mission import events
+from aas_ros.mission.boat.budget import BATTERY_LOW, Budget
+from aas_ros.mission.boat.driver import Driver
+from aas_ros.mission.boat.hazards import NEAR_HOME_METRES, Sounder
+from aas_ros.mission.boat.leg_follower import Step
+from aas_ros.mission.boat.recorder import Recorder
+from aas_ros.mission.boat.track import DRIVING, SWAP_RISE
+from aas_ros.mission.clock import Clock
+from aas_ros.mission.history import History
 from aas_ros.mission.outbox import Outbox
-from aas_ros.mission.records import Change, Cut, Place, Sample
-from aas_ros.mission.route_planner import BUDGET_USED, Purpose, Route
-from aas_ros.mission.sensors.streams import REPEATED, BoatSensors
-from aas_ros.mission.site import Point
+from aas_ros.mission.records import OBSTACLE, SHALLOWS, Change, Cut, Launch, Recall
+from aas_ros.mission.route_planner import Purpose, Route
+from aas_ros.mission.sensors import cleaning
+from aas_ros.mission.site import Point, Site
+from aas_ros.mission.status import BoatStatus, State
 from aas_ros.settings import BoatSettings, Settings
 
-BETWEEN_STOPS = "between stops"
-PLACE_METRES, PLACE_SECONDS = 2.0, 10.0  # spacing of the logged track
-REPLAY_METRES = 3.0
-RETRY_SECONDS = 5.0
-MAX_FAILURES = 5  # blocked goals in a row that make a fault
-LEAD_SECONDS = 2.0  # the next plan is asked for this long before it is needed, plus the time that plans take
+RECALLED = "called home by the operator"
+MAX_ABORTS = 5  # goals in a row that make a fault
+FAULT_SECONDS = 20.0  # that a boat rests after a fault, before it tries for home
+RAMP_METRES = 30.0  # a battery that is swapped this near home begins a new trip
+LOST_SECONDS = 30.0  # without a position, before the rest of a fleet may finish without a boat
+NOT_OURS = (State.WAITING, State.PAUSED, State.SUSPENDED, State.HOME)  # the budget's clock stands still
+BREAKS = {  # why readings do not count, by state
+    State.PAUSED: cleaning.PAUSED,
+    State.HOME: cleaning.AT_HOME,
+    State.FINISHED: cleaning.AT_HOME,
+    State.SUSPENDED: cleaning.ADRIFT,
+    State.FAULT: cleaning.HALTED,
+}
 
 
 class BoatController:
-    def __init__(self, boat: BoatSettings, settings: Settings, safe_water: SafeWater, outbox: Outbox) -> None:
-        self.boat, self.name = boat, boat.name
-        self.sensors = BoatSensors(boat, settings.targets)
-        self.legs = LegFollower(boat, safe_water)
-        self.track = outbox.history.tracks[boat.name]
-        self.budget = Budget(boat, self.track)
-        self.state, self.reason = status.WAITING, ""
-        self.not_ours = "the link has not answered yet"  # empty while the navigator obeys us
-        self.fault = ""
-        self.homeward = ""  # why it is going home
-        self.barred: list[tuple[float, Point]] = []  # until when, and where
-        self.planned_readings = np.empty((0, 2))
-        self.ticket = 0  # changes whenever a plan in the making would be out of date
-        self.wanted_since: float | None = None  # when it came to need a route
-        self._settings, self._out = settings, outbox
-        self._goal_id = 0
-        self._inherited = boat.name in outbox.history.goals  # a goal from before a restart may still be live
+    """What it must remember over a restart is in its `track`, which follows the records that it writes."""
+
+    def __init__(
+        self, boat: BoatSettings, settings: Settings, site: Site, history: History, clock: Clock, outbox: Outbox
+    ) -> None:
+        self.name, self._clock, self._out = boat.name, clock, outbox
+        self._recorder = Recorder(boat, settings, site, clock, outbox)
+        self._control = events.Control(-math.inf, boat.name, False, "the link has not answered yet")
         self._first_position: Point | None = None
-        self._last_position: Point | None = None
-        self._failures = 0
-        self._retry_at, self._wait_reason = -math.inf, ""
-        self._route_leads_home = False
-        self._way_home = self._commitment = 0.0  # metres: from the route's end; and from here, by the route
-        self._latency = 0.0
-        self._read_from: float | None = None  # at a stop: when the probe will have settled
-        self._read: set[str] = set()
+        self.boat, self._settings, self._site = boat, settings, site
+        self.join(history)
+
+    def join(self, history: History) -> None:
+        """Take up a survey where its history leaves off."""
+        self.track = history.tracks[self.name]
+        self.budget = Budget(self.boat, self.track)
+        self.driver = Driver(self.boat, history, self._settings.under_way, self._clock, self._out)
+        self.state, self.reason = (State.HOME, self.homeward) if self.track.trip.arrived else (State.WAITING, "")
+        self._sounder = Sounder()
+        self._fault, self._return_from, self._aborts = "", math.inf, 0
+
+    def revise(self, boat: BoatSettings, settings: Settings, site: Site) -> None:
+        """Plan again under other settings or zones. A return for a limit that may have moved is thought over."""
+        self._drop_route("planning for the changed water" if site is not self._site else "")
+        changed, self.budget.measured = settings != self._settings, None
+        self.boat = self.budget.boat = boat
+        self._settings, self._site = settings, site
+        if changed and self.homeward not in ("", RECALLED) and self.state is not State.HOME:
+            self._out.write(Recall(self._clock.now, self.name, ""))
 
     @property
     def position(self) -> Point | None:
-        return self.sensors.positions.point
+        return self._recorder.position
 
-    def book_readings(self, final: bool = False) -> None:
-        for sample in self.sensors.decided(self._out.clock.now, final):
-            if not sample.rejected:
-                sample.rejected = self._unwanted(sample)
-            self._out.write(sample)
+    @property
+    def homeward(self) -> str:
+        """Why it is to go home; empty if it is not."""
+        return self.track.trip.homeward
 
-    def book_place(self, final: bool = False) -> None:
-        if self.position is None:
-            return
-        time, (x, y) = self.sensors.positions.time, self.position
-        if self.track.places:
-            last = self.track.places[-1]
-            moved, time = math.hypot(x - last.x, y - last.y), max(time, last.time)
-            if not final and moved < PLACE_METRES and self.budget.used - last.used < PLACE_SECONDS:
-                return
-            if self.state in (status.SUSPENDED, status.PAUSED) and moved >= PLACE_METRES:
-                # The operator's driving drains the battery too.
-                self.budget.used += min(moved / self.boat.speed, time - last.time)
-        elif self.sensors.position_trouble(self._out.clock.now):
-            return
-        self._out.write(Place(time, self.name, round(x, 3), round(y, 3), round(self.budget.used, 2)))
+    @property
+    def doubts(self) -> list[str]:
+        """What the operator should know of the sensors, though it does not hold the boat."""
+        return self._recorder.sensor_doubts()
 
-    def rest(self, state: str, reason: str) -> None:
-        """Drop the route, and halt the boat if a goal of ours is live and it would obey."""
+    @property
+    def lost(self) -> bool:
+        """Whether it will not come home by itself."""
+        grounded = bool(self._fault) and self._return_from == math.inf
+        return grounded or self._clock.now - self._recorder.position_time > LOST_SECONDS
+
+    def status(self) -> BoatStatus:
+        recorder, position, legs = self._recorder, self.position, self.driver.legs
+        troubles = [self._fault, recorder.position_trouble(), *recorder.sensor_troubles(), *self.doubts]
+        return BoatStatus(
+            self.name,
+            self.state,
+            self.reason,
+            position,
+            legs.goal,
+            legs.path(position) if position else [],
+            self.budget.minutes_left,
+            self.budget.metres_left,
+            [trouble for trouble in troubles if trouble],
+            recorder.rejected_positions,
+            recorder.heading,
+            self.track.trip.home,
+            self.budget.way_home(position) if position else math.nan,
+            recorder.charge,
+            self._sounder.depth,
+            recorder.latest,
+        )
+
+    def measure(self, event: events.Measurement) -> None:
+        """Take a measurement, and log what is due."""
+        recorder = self._recorder
+        if isinstance(event, events.Reading):
+            recorder.hear(event)
+        elif isinstance(event, events.Fix | events.Pose):
+            recorder.locate(event)
+            self.log_place()
+        elif isinstance(event, events.Immersion):
+            recorder.immerse(event)
+        elif isinstance(event, events.Depth):
+            self._sound(event.metres)
+        else:
+            recorder.charge = event.charge if event.charge > 0 else math.nan  # drivers send 0 for unknown
+            if recorder.keeping:
+                recorder.log_charge(self.track, self.boat.low_battery)
+        self.log_readings()
+
+    def break_track(self) -> None:
+        self._recorder.break_track()
+
+    def keep_measurements(self, keeping: bool) -> None:
+        """Begin or cease to log them. All that wait are logged before that ceases."""
+        if self._recorder.keeping and not keeping:
+            self._recorder.log_readings(self.track, final=True)
+            self.log_place(final=True)
+        self._recorder.keeping = keeping
+
+    def log_readings(self) -> None:
+        if self._recorder.keeping:
+            self._recorder.log_readings(self.track)
+
+    def log_place(self, final: bool = False) -> None:
+        if self._recorder.keeping:
+            self.budget.used += self._recorder.log_place(
+                self.track, self.budget.used, self.state not in NOT_OURS, final
+            )
+
+    def hand_over(self, control: events.Control) -> None:
+        """Take the link's word on who has the boat."""
+        self._control = control
+        self._note_break()
+
+    def fail(self, reason: str, may_return: bool) -> None:
+        """Halt until the operator starts again or, if it `may_return`, until it is time to go home."""
+        if not may_return or not self._fault or self._return_from < math.inf:
+            self._fault, self._return_from = reason, self._clock.now + FAULT_SECONDS if may_return else math.inf
+
+    def begins_trip(self, all_home: bool) -> bool:
+        """Whether `start` would give it a fresh budget and a new home.
+
+        An autopilot that restarts shows any battery as full, so one that is swapped counts only at the shore.
+        """
+        trip, position = self.track.trip, self.position
+        if trip.arrived and all_home:
+            return True
+        if not (position and trip.home and (trip.swapped or self._recorder.charge > trip.shown + SWAP_RISE)):
+            return False
+        here, lake = shapely.Point(position), self._site.lake
+        ashore = not lake.covers(here) or lake.boundary.distance(here) < self._site.margin
+        return ashore or math.dist(position, trip.home) <= RAMP_METRES
+
+    def launch(self) -> None:
+        """Begin another trip."""
         self._drop_route()
-        goal = self._out.history.goals.get(self.name)
-        if goal and self.position and self._may_halt() and (not self._inherited or self._heads_for(goal)):
-            self._inherited = False
-            self._out.halt(self.name, self.position, self.legs.heading, reason)
-        self._enter(state, reason)
+        self._out.write(Launch(self._clock.now, self.name))
+        self.budget, self._sounder = Budget(self.boat, self.track), Sounder()
+        self.state = State.WAITING
 
-    def run(self, seconds: float) -> None:
-        """Move on by one tick of a running mission."""
-        if self.state == status.HOME:
-            return
-        if self.state not in (status.WAITING, status.PAUSED, status.SUSPENDED) and self.track.places:
-            self.budget.used += seconds
-        if self.track.places and self.budget.reach() < self._commitment - self.boat.arrival_radius:
-            self.send_home(BUDGET_USED)
-        if obstacle := self._obstacle():
-            self.rest(*obstacle)
-        elif self._read_from is not None:
-            self._sample(self._read_from)
-        elif self.position:
-            self._drive(self.position, seconds)
-        self._last_position = self.position
+    def start(self) -> None:
+        """The operator says go, which clears any fault."""
+        self._fault, self._aborts = "", 0
+        self.keep_measurements(True)
+        self.log_place()
+        self._recorder.log_charge(self.track, self.boat.low_battery)
 
     def send_home(self, reason: str) -> None:
-        if not self.homeward:
-            self.homeward = reason
+        if reason != self.homeward and (not self.homeward or reason == RECALLED) and self.state is not State.HOME:
+            self._out.write(Recall(self._clock.now, self.name, reason))
             self._drop_route()
 
-    def restart(self) -> None:
-        self.fault, self._failures = "", 0
-
-    def report(self, goal_id: int, result: str) -> None:
-        """Take the navigator's word on a goal, unless that goal has been superseded."""
-        if goal_id != self._goal_id or self.legs.goal is None or self.not_ours:
-            return
-        if result == "reached":
-            self.legs.reached = True
-        elif result == "ignored":
-            self.fault = "the navigator ignores our goals"
-        else:
-            self._give_up("the navigator aborted it")
-
     def follow(self, start: Point, route: Route) -> None:
-        now = self._out.clock.now
-        self._latency = max(now - (now if self.wanted_since is None else self.wanted_since), 0.7 * self._latency)
-        self.wanted_since, self._wait_reason, self._retry_at = None, "", now  # at most one plan a tick
-        if route.purpose is Purpose.WAIT:
-            self._retry_at, self._wait_reason = now + RETRY_SECONDS, route.reason
-            return
-        if route.purpose is Purpose.HOME:
-            self.homeward, self._route_leads_home = self.homeward or route.reason, True
-        self.planned_readings, self._way_home = route.readings, route.way_home
-        self.legs.extend(start, route.waypoints)
+        """Take the route that was asked for, which begins at `start`."""
+        if route.purpose in (Purpose.HOME, Purpose.TOWARD_HOME) and not self.homeward:
+            self._out.write(Recall(self._clock.now, self.name, route.reason))
+        self.driver.follow(start, route)
 
-    def _obstacle(self) -> tuple[str, str] | None:
-        now = self._out.clock.now
-        if self.fault:
-            return status.FAULT, self.fault
-        if self.not_ours:
-            return status.SUSPENDED, self.not_ours
-        if trouble := self.sensors.position_trouble(now):
-            return status.HOLDING, trouble
-        if not self.homeward and (troubles := self.sensors.sensor_troubles(now)):
-            return status.HOLDING, "; ".join(troubles)
+    def report(self, result: events.GoalResult) -> None:
+        """Take the navigator's word on a goal, unless that goal has been superseded."""
+        legs = self.driver.legs
+        if result.goal_id != self.driver.goal_id or legs.goal is None or not self._control.ours:
+            return
+        if result.result == "reached":
+            legs.reached = True
+        elif result.result == "ignored":
+            self.fail("the navigator ignores our goals", may_return=True)
+        else:
+            self._abort(legs.goal, ": ".join(filter(None, ["the navigator aborted it", result.reason])))
+
+    def rest(self, state: State, reason: str) -> None:
+        """Drop the route, and halt the boat if a goal of ours is live and it would obey."""
+        self._drop_route()
+        position, goal, home = self.position, self.track.goal, self.track.trip.home
+        if position and goal and self._may_halt() and (self.driver.goal_id or self._heads_for(position, goal)):
+            self.driver.halt(position, reason)
+        back = self.homeward and position and home and math.dist(position, home) <= NEAR_HOME_METRES
+        if back and state is not State.FINISHED and not self._recorder.position_trouble():
+            state, reason = State.HOME, self.homeward  # as when it is driven the last of the way by hand
+        self._enter(state, reason)
+
+    def run(self, seconds: float, hold: str) -> None:
+        """Move on by one tick of a running mission. A reason to `hold` does not keep the boat from going home."""
+        if self.state is State.HOME:
+            return
+        position = self.position
+        if position and self.track.trip.home:
+            if self.state not in NOT_OURS:
+                self.budget.used += seconds
+            if not self.homeward:
+                self._check_budget(position)
+        if hindrance := self._hindrance(hold):
+            self.rest(*hindrance)
+        elif self._recorder.read_from is not None:
+            self._sample(self._recorder.read_from)
+        elif position:
+            self._drive(position, seconds)
+
+    def _check_budget(self, position: Point) -> None:
+        legs, reach = self.driver.legs, self.budget.reach()
+        ahead = legs.remaining(position) + self.driver.route.way_home if legs.end else self.budget.way_home(position)
+        if self.track.trip.charge <= self.boat.low_battery:
+            self.send_home(BATTERY_LOW)
+        elif reach.metres < ahead - self.boat.arrival_radius:
+            self.send_home(reach.limit)
+
+    def _hindrance(self, hold: str) -> tuple[State, str] | None:
+        if self._fault and not (self.homeward and self._clock.now >= self._return_from):
+            return State.FAULT, self._fault
+        if not self._control.ours:
+            return State.SUSPENDED, self._control.reason or "taken over"
+        if trouble := self._recorder.position_trouble():
+            return State.HOLDING, trouble
+        if not self.homeward and (trouble := hold or "; ".join(self._recorder.sensor_troubles())):
+            return State.HOLDING, trouble
         return None
 
     def _drive(self, position: Point, seconds: float) -> None:
-        goal = self.legs.goal
-        step = self.legs.steer(position, seconds)
-        if goal and self._last_position and step is not Step.ARRIVED:
-            self.budget.drive(math.dist(self._last_position, goal) - math.dist(position, goal), seconds)
-        if goal and step in (Step.NEXT_LEG, Step.ARRIVED):
-            self._failures = 0
-        if step is Step.NEXT_LEG and self.legs.goal:
-            self._inherited = False
-            self._goal_id = self._out.go(self.name, self.legs.goal, self.legs.heading, self.homeward)
-        elif step is Step.BLOCKED:
-            self._give_up("the boat came no nearer")
-        elif step is Step.OFF_COURSE:
-            self._drop_route()
-        elif step is Step.ARRIVED and self._route_leads_home:
-            self.legs.clear()  # no halt: the navigator drives the last few metres
-            self._enter(status.HOME, self.homeward)
-            return
+        driver, had_goal = self.driver, self.driver.legs.goal
+        step = driver.steer(position, seconds)
+        if had_goal and step in (Step.NEXT_LEG, Step.ARRIVED):
+            self._aborts = 0
+        if step is Step.ARRIVED and driver.leads_home:
+            driver.drop()  # no halt: the navigator drives the last few metres
+            self._enter(State.HOME, self.homeward)
+        elif step is Step.ARRIVED and driver.route.purpose is not Purpose.SEARCH and not self._settings.under_way:
+            driver.drop()
         elif step is Step.ARRIVED and not self._settings.under_way:
-            self._read_from, self._read = self._out.clock.now + self._settings.settling, set()
-            self._enter(status.SAMPLING, "")
-            return
-        self._look_ahead(position)
-
-    def _look_ahead(self, position: Point) -> None:
-        """Ask for the next route in time to keep moving."""
-        now, remaining = self._out.clock.now, self.legs.remaining(position)
-        if self.legs.end:
-            self._commitment = remaining + self._way_home
-        lead = self.boat.arrival_radius + self.boat.speed * (LEAD_SECONDS + 1.5 * min(self._latency, 20.0))
-        running_out = self._settings.under_way and not self._route_leads_home and remaining <= lead
-        if (self.legs.end is None or running_out) and self.wanted_since is None and now > self._retry_at:
-            self.wanted_since = now
-        if self._wait_reason and self.legs.end is None and self.name in self._out.history.goals:
-            self._out.halt(self.name, position, self.legs.heading, self._wait_reason)
-        if self._wait_reason:
-            self._enter(status.HOLDING, self._wait_reason)
+            self._recorder.read_from, self._recorder.read = self._clock.now + self._settings.settling, set()
+            self.budget.measured = position, driver.route.way_home
+            self._enter(State.SAMPLING, "")
         else:
-            self._enter(status.RETURNING if self.homeward else status.SEARCHING, self.homeward)
+            driver.look_ahead(position)
+            if driver.waiting:
+                self._enter(State.HOLDING, driver.waiting)
+            else:
+                self._enter(State.RETURNING if self.homeward else State.SEARCHING, self.homeward)
 
     def _sample(self, read_from: float) -> None:
-        long_enough = self._out.clock.now >= read_from + self._settings.sample_seconds
-        if long_enough and len(self._read) == len(self.sensors.channels):
-            self._commitment = self._way_home
+        long_enough = self._clock.now >= read_from + self._settings.sample_seconds
+        if long_enough and len(self._recorder.read) == len(self._settings.targets):
             self._drop_route()
 
-    def _unwanted(self, sample: Sample) -> str:
-        for earlier in self._out.clock.earlier_passes(sample.time):
-            was = self.track.at(earlier)
-            if was and math.dist(was, (sample.x, sample.y)) <= REPLAY_METRES:
-                return REPEATED  # a recording is being played again
-        if self._settings.under_way:
-            return ""
-        if self._read_from is None or sample.time < self._read_from:
-            return BETWEEN_STOPS
-        self._read.add(sample.target)
-        return ""
+    def _sound(self, depth: float) -> None:
+        position, home = self.position, self.track.trip.home
+        from_home = math.dist(position, home) if position and home else 0.0
+        shoaling = self._sounder.sound(depth, self.boat.min_depth, from_home, bool(self.homeward))
+        if shoaling and position and self.state in DRIVING and self.driver.mark(SHALLOWS, position):
+            self._drop_route("backing off from shallows")
+            self.driver.look_ahead(position)
 
-    def _give_up(self, why: str) -> None:
-        """Bar the goal, and the end of the route that led through it."""
-        for point in dict.fromkeys(point for point in (self.legs.goal, self.legs.end) if point):
-            self.barred.append((self._out.clock.now + self._settings.bar_seconds, point))
-            self._out.decide(self.name, "bar", point, why)
-        self._failures += 1
-        if self._failures >= MAX_FAILURES:
-            self.fault = f"{self._failures} goals in a row were blocked: {why}"
+    def _abort(self, goal: Point, why: str) -> None:
+        """Bar the goal and the end of the route. Home cannot be barred, so the way there goes round the goal."""
+        for point in dict.fromkeys([goal, self.driver.legs.end or goal]):
+            self._out.decide(self._clock.now, self.name, "bar", point, why)
+        if self.homeward:
+            self.driver.mark(OBSTACLE, goal)
+        self._aborts += 1
+        if self._aborts >= MAX_ABORTS:
+            self.fail(f"{MAX_ABORTS} goals in a row were blocked: {why}", may_return=True)
         self._drop_route()
 
-    def _drop_route(self) -> None:
-        if self._read_from is not None and self._read:
-            self._out.write(Cut(self._out.clock.now, self.name))
-        self.legs.clear()
-        self.planned_readings = self.planned_readings[:0]
-        self.ticket += 1
-        self.wanted_since, self._read_from, self._route_leads_home = None, None, False
-        self._retry_at, self._wait_reason = -math.inf, ""
+    def _drop_route(self, waiting: str = "") -> None:
+        if self._recorder.read_from is not None and self._recorder.read:
+            self._out.write(Cut(self._clock.now, self.name))
+        self._recorder.read_from = None
+        self.driver.drop(waiting)
 
     def _may_halt(self) -> bool:
         """A halt is a goal at the last position. If that is stale, the operator may since have driven far from it."""
-        was_ours = self.state in (status.SEARCHING, status.SAMPLING, status.RETURNING)
-        return not self.not_ours and (was_ours or not self.sensors.position_trouble(self._out.clock.now))
+        was_ours = self.state in (*DRIVING, State.SAMPLING)
+        return self._control.ours and (was_ours or not self._recorder.position_trouble())
 
-    def _heads_for(self, goal: Point) -> bool:
-        assert self.position
-        self._first_position = self._first_position or self.position
-        return math.dist(self._first_position, goal) - math.dist(self.position, goal) > self.boat.arrival_radius
+    def _heads_for(self, position: Point, goal: Point) -> bool:
+        """Whether the navigator still drives to a goal from before a restart."""
+        self._first_position = self._first_position or position
+        return math.dist(self._first_position, goal) - math.dist(position, goal) > self.boat.arrival_radius
 
-    def _enter(self, state: str, reason: str) -> None:
+    def _enter(self, state: State, reason: str) -> None:
         if (state, reason) != (self.state, self.reason):
             self.state, self.reason = state, reason
-            if state != status.WAITING:
-                self._out.write(Change(self._out.clock.now, self.name, state, reason))
+            self._note_break()
+            if state is not State.WAITING:
+                self._out.write(Change(self._clock.now, self.name, state, reason))
+
+    def _note_break(self) -> None:
+        by_hand = self._control.driven and self.state in (State.SUSPENDED, State.FAULT)
+        self._recorder.set_break("" if by_hand else BREAKS.get(self.state, ""))

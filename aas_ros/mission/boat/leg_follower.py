@@ -35,9 +35,11 @@ class SafeWater:
         shapely.prepare([self._narrow, self._wide])
 
     def comfortable(self, a: Point, b: Point) -> bool:
+        """Whether the line leaves half of the allowance for a turn."""
         return bool(self._narrow.covers(shapely.LineString([a, b])))
 
     def safe(self, a: Point, b: Point) -> bool:
+        """Whether the line keeps the shore margin."""
         return bool(self._wide.covers(shapely.LineString([a, b])))
 
     def passable(self, a: Point, b: Point) -> bool:
@@ -48,11 +50,14 @@ class SafeWater:
 
 
 class LegFollower:
-    def __init__(self, boat: BoatSettings, safe_water: SafeWater) -> None:
+    """What is left of a boat's route, and its progress on the present leg."""
+
+    def __init__(self, boat: BoatSettings) -> None:
         self.goal: Point | None = None
         self.heading = 0.0
         self.reached = False  # says the navigator
-        self._boat, self._safe_water = boat, safe_water
+        self._boat = boat
+        self._safe_water: SafeWater  # comes with each route
         self._ahead: deque[Point] = deque()
         self._origin: Point = (0.0, 0.0)
         self._nearest = math.inf  # to the goal, so far
@@ -67,18 +72,22 @@ class LegFollower:
         return [position, *([self.goal] if self.goal else []), *self._ahead]
 
     def remaining(self, position: Point) -> float:
+        """Metres left to drive."""
         return sum(math.dist(a, b) for a, b in pairwise(self.path(position)))
 
     def clear(self) -> None:
         self.goal = None
         self._ahead.clear()
 
-    def extend(self, start: Point, waypoints: Iterable[Point]) -> None:
+    def extend(self, start: Point, waypoints: Iterable[Point], safe_water: SafeWater) -> None:
+        """Add a route that begins at `start`, cut into legs that the navigator takes."""
+        self._safe_water = safe_water
         for a, b in pairwise([start, *waypoints]):
             pieces = max(1, math.ceil(math.dist(a, b) / self._boat.leg))
             self._ahead.extend((x, y) for x, y in np.linspace(a, b, pieces + 1)[1:].tolist())
 
     def steer(self, position: Point, seconds: float) -> Step:
+        """What to do, now that the boat is here after another `seconds`."""
         if self.goal is None:
             return self._next_leg(position) if self._ahead else Step.CARRY_ON
         distance = math.dist(position, self.goal)

@@ -5,18 +5,19 @@ from collections.abc import Callable
 from typing import Any
 
 from nav_msgs.msg import Odometry
-from sensor_msgs.msg import BatteryState, NavSatFix, NavSatStatus
+from sensor_msgs.msg import BatteryState, NavSatFix, NavSatStatus, Range
 
 from aas_ros.core.errors import InputError
 from aas_ros.io.message_fields import FieldPath
-from aas_ros.mission.events import Battery, Event, Fix, Immersion, Pose, Reading
+from aas_ros.mission.events import Battery, Depth, Event, Fix, Immersion, Pose, Reading
 from aas_ros.ros.inputs.frames import MapFrame
 from aas_ros.ros.inputs.subscriptions import TopicSource, to_seconds
 from aas_ros.ros.launching.running import BaseNode
 from aas_ros.settings import BoatSettings, Settings, Target
 
 LINKS_WITH_POSITION = ("mavros", "mavlink")
-SLOW_TIMEOUT = 30.0  # seconds of silence after which a battery or immersion topic is reported
+NEAREST_ECHO = 0.01  # metres; a depth of 0 stands for no echo
+SLOW_TIMEOUT = 30.0  # seconds of silence after which a battery, depth or immersion topic is reported
 
 
 def position_topic(boat: BoatSettings) -> str | None:
@@ -26,7 +27,7 @@ def position_topic(boat: BoatSettings) -> str | None:
 
 
 class Inputs:
-    """The position, sensor, immersion and battery topics of every boat."""
+    """The position, sensor, immersion, battery and depth topics of every boat."""
 
     def __init__(self, node: BaseNode, settings: Settings, handle: Callable[[Event], None]) -> None:
         self.sources: list[TopicSource] = []
@@ -43,10 +44,11 @@ class Inputs:
 
     def _add_boat(self, boat: BoatSettings) -> None:
         def add(topic: str, role: str, timeout: float, convert: Callable[[Any, float], Event]) -> None:
-            source = TopicSource(
-                self._node, topic, boat.name, role, timeout, lambda *dated: self._handle(convert(*dated))
-            )
-            self.sources.append(source)
+            def receive(message: Any, time: float) -> None:
+                self._handle(convert(message, time))
+
+            holds_state = role in ("immersion", "battery")
+            self.sources.append(TopicSource(self._node, topic, boat.name, role, timeout, receive, holds_state))
 
         if topic := position_topic(boat):
             add(topic, "position", boat.position_timeout, lambda message, time: self._position(boat, message, time))
@@ -56,6 +58,8 @@ class Inputs:
             add(boat.topic(boat.immersion_topic), "immersion", SLOW_TIMEOUT, _immersion(boat, self._settings))
         if boat.battery_topic:
             add(boat.topic(boat.battery_topic), "battery", SLOW_TIMEOUT, lambda *dated: _battery(boat, *dated))
+        if boat.depth_topic:
+            add(boat.topic(boat.depth_topic), "depth", SLOW_TIMEOUT, _depth(boat))
 
     def _position(self, boat: BoatSettings, message: Any, time: float) -> Event:
         if not isinstance(message, NavSatFix | Odometry):
@@ -83,6 +87,18 @@ def _immersion(boat: BoatSettings, settings: Settings) -> Callable[[Any, float],
     same_topic = (target for target in settings.targets if target.topic == boat.immersion_topic)
     field = FieldPath(boat.immersion_field, boat.immersion_code, next(same_topic, Target("")).code_field)
     return lambda message, time: Immersion(time, boat.name, field.read(message) > boat.immersion_above)
+
+
+def _depth(boat: BoatSettings) -> Callable[[Any, float], Event]:
+    field = FieldPath(boat.depth_field or "data", None, "")
+
+    def convert(message: Any, time: float) -> Event:
+        if boat.depth_field or not isinstance(message, Range):
+            return Depth(time, boat.name, field.read(message))
+        too_near = message.range == -math.inf  # REP 117
+        return Depth(time, boat.name, max(message.min_range, NEAREST_ECHO) if too_near else message.range)
+
+    return convert
 
 
 def _battery(boat: BoatSettings, message: Any, time: float) -> Event:

@@ -1,5 +1,6 @@
 """Write reports from the mission log, off the node's own thread."""
 
+import contextlib
 from collections.abc import Callable
 from itertools import count
 from pathlib import Path
@@ -36,11 +37,12 @@ class Reports:
         node.create_service(Trigger, "~/save_report", self._on_request, callback_group=ReentrantCallbackGroup())
 
     def save(self, then: Callable[[Trigger.Response], object] = lambda _: None) -> None:
+        """Begin a report of every reading so far. `then` gets the answer."""
+
         def announce(response: Trigger.Response) -> None:
             self._node.get_logger().info(f"report: {response.message}")
             then(response)
 
-        self._runner.status()  # puts every reading so far on disk
         self._worker.submit(self._write, announce)
 
     def close(self) -> None:
@@ -53,6 +55,8 @@ class Reports:
 
     def _write(self) -> Trigger.Response:
         assert self._runner.log
+        with contextlib.suppress(OSError):  # then the report is of what the disk has
+            self._runner.log.sync()
         log = self._runner.log.path
         names = (f"{log.stem}-report-{number}" for number in count(1))
         out = next(folder for name in names if not (folder := log.with_name(name)).exists())
