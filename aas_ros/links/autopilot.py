@@ -28,7 +28,7 @@ class AutopilotLink(Link):
 
     address: str  # where the autopilot should be heard
     battery_message = SYS_STATUS
-    optional_messages: tuple[int, ...] = ()  # asked for once, since most boats never send them
+    optional_messages: tuple[int, ...] = ()  # most boats never send these, so they are asked for along with the position
 
     def __init__(self, boat: BoatSettings) -> None:
         super().__init__(boat)
@@ -128,10 +128,8 @@ class AutopilotLink(Link):
             (GPS_RAW_INT, 5, telemetry.gps),
             (POSITION_TARGET_GLOBAL_INT, 4, telemetry.echo if heartbeat and heartbeat.mode == "GUIDED" else None),
             (self.battery_message, 1, telemetry.charge),
-            *((message_id, 2, None) for message_id in self.optional_messages),
+            *((message_id, 2, telemetry.estimate) for message_id in self.optional_messages),
         ]
-        if telemetry.estimate.value is None and self._elapsed - min(self._requested_at.values(), default=0) >= SILENCE:
-            self._requested_at.clear()  # as after a restart that left no gap in the heartbeats
         for message_id, rate, latest in wanted:
             asked = self._requested_at.get(message_id)
             if asked is None or (latest and latest.value is None and self._elapsed - asked >= SILENCE):

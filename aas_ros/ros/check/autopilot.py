@@ -21,11 +21,11 @@ PARAMETERS = (
 )
 NOTHING, SMART_RTL, SMART_RTL_OR_HOLD, LOITER_OR_HOLD = 0, 3, 4, 6  # failsafe actions; the last came after Rover 4.6
 HARM = {
-    NOTHING: "does nothing",
+    NOTHING: "carries on",
     1: "drives straight home, islands or not",
-    2: "stops the motors, and the boat drifts",
-    SMART_RTL_OR_HOLD: "lets the boat drift once its track is forgotten",
-    5: "disarms, and the boat drifts",
+    2: "stops its motors and drifts",
+    SMART_RTL_OR_HOLD: "drifts, if SmartRTL has lost its track",
+    5: "disarms and drifts",
 }
 SPEED_TOLERANCE = 0.1  # share of boat.speed
 OUTLINE_TOLERANCE = 1.0  # metres by which a fence may pass the shore
@@ -50,8 +50,8 @@ def _rules(values: Mapping[str, float], boat: BoatSettings) -> Iterator[tuple[st
     """For each parameter: its name, whether it is good, what to set it to, and what happens otherwise."""
 
     def action(name: str, event: str, wanted: int, *also: int) -> tuple[str, bool, object, str]:
-        harm = HARM.get(int(values[name]), "has an action that has not been tried")
-        return name, values[name] in (wanted, SMART_RTL, LOITER_OR_HOLD, *also), wanted, f"{event} {harm}"
+        harm = HARM.get(int(values[name]), "does something that has not been tried")
+        return name, values[name] in (wanted, SMART_RTL, LOITER_OR_HOLD, *also), wanted, f"on {event} the boat {harm}"
 
     def equal(name: str, wanted: int, why: str) -> tuple[str, bool, object, str]:
         return name, values[name] == wanted, wanted, why
