@@ -67,7 +67,7 @@ def test_a_messy_copy_gives_the_same_verdicts_and_counts_what_it_drops(files, re
         assert (row["verdict"], row["mean"]) == (wanted["verdict"], pytest.approx(wanted["mean"], abs=0.01))
     rejected = summary(tmp_path / "out")["targets"]["OXYGEN"]["rejected"]
     doubtful = summary(tmp_path / "out")["targets"]["OXYGEN"]["doubtful"]
-    assert sum(rejected.values()) + doubtful == 7 and {"GPS glitch", "impossible value"} <= set(rejected)
+    assert sum(rejected.values()) + doubtful == len(faults) and {"GPS glitch", "impossible value"} <= set(rejected)
 
 
 def test_the_cleaned_readings_can_be_analysed_again(files, result, tmp_path):

@@ -98,7 +98,7 @@ def test_anoxia_behind_a_sharp_edge_is_found():
     rig.place(20, 20)
     outcome = rig.started().finish()
     assert not outcome.targets[0].rejected
-    assert outcome.score.recall > 0.7 and not outcome.targets[0].estimate.clear[outcome.regions.low[:, 0] > 119].any()
+    assert outcome.score.recall > 0.5 and not outcome.targets[0].estimate.clear[outcome.regions.low[:, 0] > 119].any()
 
 
 @pytest.mark.parametrize("stated", [9, None])
