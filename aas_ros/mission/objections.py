@@ -7,7 +7,7 @@ from scipy.sparse import csr_array
 from scipy.spatial import cKDTree
 
 from aas_ros.core.errors import InputError
-from aas_ros.core.inference.rules import Objections, from_own_readings
+from aas_ros.core.inference.rules import SUREST, Objections, from_own_readings, from_unmoved_readings
 from aas_ros.core.inference.support import OwnReadings
 from aas_ros.core.search import AreaSearch
 from aas_ros.core.track import LONGEST_GAP
@@ -15,7 +15,7 @@ from aas_ros.mission.sensors.recording import Readings
 from aas_ros.mission.sensors.screening import Screening
 from aas_ros.mission.site import Site
 
-SMALL_SHIFT = 0.6  # regions; if the lag moves readings less than this, they also count where the boat was
+SMALL_SHIFT = 0.6  # regions; if the lag moves readings less than this, they always count where the boat was too
 FINE = 1 / 200  # regions; in a very long survey, readings this close together are looked up as one
 MANY_READINGS = 50_000
 VISITED = 8  # places that tell which waters the boats were in
@@ -47,19 +47,25 @@ class Objector:
         search, count = self._search, len(self._search.regions)
         lag, closed = search.posterior.probe.lag, (readings.segments >= 0) & ~readings.earlier
         moved = sources(readings, lag)
-        placings = {lag: moved}
-        if lag and np.median(np.linalg.norm(moved - readings.points, axis=1)) < SMALL_SHIFT * search.regions.resolution:
-            placings[0.0] = readings.points
-        self._members = {each: self._extended(each, points) for each, points in placings.items()}
+        self._members = {
+            each: self._extended(each, points) for each, points in {0.0: readings.points, lag: moved}.items()
+        }
 
         believed, doubtful = screening.believed & closed, screening.doubtful & closed
-        result, entered = Objections(*np.zeros((2, count), bool)), np.zeros(count, bool)
-        for rows, regions, _ in self._members.values():
-            own = OwnReadings.of(regions[believed[rows]], readings.values[rows[believed[rows]]], count)
-            result, entered = result | from_own_readings(own, search.limits), entered | ~np.isnan(own.mean)
+        if doubtful.any() and not screening.believed[readings.segments >= 0].any():
+            return Objections(*np.ones((2, count), bool))  # the search has been told them only so that the boat goes on
+        own = {
+            each: OwnReadings.of(regions[believed[rows]], readings.values[rows[believed[rows]]], count)
+            for each, (rows, regions, _) in self._members.items()
+        }
+        result, entered = from_own_readings(own[lag], search.limits), ~np.isnan(own[lag].mean)
+        if lag and believed.any():
+            shift = np.median(np.linalg.norm(moved - readings.points, axis=1)) / search.regions.resolution
+            beyond_doubt = (lag == search.sensor.probe.with_lag().lag) | (entered & (np.abs(search.model_z) > SUREST))
+            result |= from_unmoved_readings(own[0.0], search.limits, beyond_doubt & (shift > SMALL_SHIFT))
         if doubtful.any():
             result |= self._from_doubts(readings.values, moved, believed, doubtful, self._members[lag][:2])
-        out_of_reach = self._unreachable(readings.points[believed]) & ~entered
+        out_of_reach = self._unreachable(readings.points[believed]) & np.isnan(own[0.0].mean)
         return result | Objections(out_of_reach, out_of_reach)
 
     def _from_doubts(

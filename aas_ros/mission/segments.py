@@ -32,6 +32,8 @@ class Segments:
         count, closed = len(readings.spans), readings.segments >= 0
         self._centres = _means(readings.segments[closed], count, *readings.points[closed].T)
         used = closed & screening.believed
+        if not used.any():  # with nothing else to go by, doubtful readings at least show where the boat has been
+            used = closed & screening.doubtful
         times = np.where(readings.earlier, np.nan, readings.times)
         means = _means(readings.segments[used], count, readings.values[used], times[used], screening.at_least[used])
         self._numbers = np.flatnonzero(np.isfinite(means[:, 0]))

@@ -6,6 +6,7 @@ from aas_ros import AreaSearch, Model, Regions
 from aas_ros.core.inference.learned.evidence import TrendsAndWarps
 from aas_ros.core.inference.learned.hyperparameters import last_fit, thin
 from aas_ros.core.inference.learned.priors import NUGGETS, log_nugget_prior
+from aas_ros.core.inference.learned.student_t import _student_tail
 from test.core.textbook import correlation, paper_search, pixels, square_lattice, survey, waves
 
 
@@ -33,8 +34,9 @@ def test_the_means_student_t_equals_brute_force_over_mean_and_variance():
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_student_t_predictive_and_model_average_equal_brute_force(seed):
+def test_student_t_predictive_and_model_average_equal_brute_force(seed, monkeypatch):
     """A known mean leaves the variance and the noise open. Weigh Gaussian posteriors on a grid of both."""
+    monkeypatch.setattr("aas_ros.core.inference.learned.roughness.PRIOR_READINGS", 1e9)  # the same roughness all over
     rng, region = np.random.default_rng(seed), np.array([(2.2, 2.9), (3.4, 3.1), (5.0, 0.5)])
     points = rng.uniform(0, 6, (14, 2))
     values = 2 * waves(seed, 1.5)(points) + 0.3 * rng.standard_normal(14)
@@ -150,3 +152,9 @@ def test_thinning_keeps_the_total_weight_and_fits_come_ever_more_rarely():
     assert len(kept) == 20 and weights.argmax() in kept
     assert (weights[kept] / chance).sum() == pytest.approx(weights.sum(), rel=0.01)
     assert last_fit(3) == 0 and len({last_fit(count) for count in range(2000)}) < 40
+
+
+@pytest.mark.parametrize("freedom", [5, 30, 400, np.inf])
+def test_the_quick_student_tail_equals_scipys(freedom):
+    t = np.linspace(0, 6, 61)
+    assert _student_tail(t, freedom) == pytest.approx(stats.t.sf(t, freedom), abs=1e-4)

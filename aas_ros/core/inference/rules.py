@@ -69,6 +69,21 @@ def from_own_readings(own: OwnReadings, limits: Limits) -> Objections:
     return Objections((own.least >= limits.low) & (own.most <= limits.high), limits.past(own.mean))
 
 
+def from_unmoved_readings(own: OwnReadings, limits: Limits, overruled: Array) -> Objections:
+    """No verdict against every reading taken in a region, though a lag says that they are of other water.
+
+    A lag that is only learned may be wrong, so this stands unless it is `overruled` for the region.
+    """
+    all_past = (own.least > limits.high) | (own.most < limits.low)
+    return Objections(from_own_readings(own, limits).to_flag & ~overruled, all_past & ~overruled)
+
+
+def from_all_readings(values: Array, limits: Limits, count: int) -> Objections:
+    """None of `count` regions gets a verdict by extrapolation alone, with no reading anywhere on its side."""
+    past = limits.past(values)
+    return Objections(np.full(count, not past.any()), np.full(count, past.all()))
+
+
 def from_distance(gaps: Array, enclosure: Array) -> Objections:
     """No model can rule out a patch in water that nobody has been near, least of all in a cove."""
     return Objections(gaps > ESTIMATE_REACH, gaps > np.where(enclosure > COVE_ENCLOSURE, COVE_REACH, CLEAR_REACH))

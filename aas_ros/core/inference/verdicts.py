@@ -86,6 +86,7 @@ class Assessment:
         self._posterior: Posterior | None = None
         self._state: State | None = None
         self._objections: Objections | None = None
+        self.__dict__.pop("_excesses", None)
         if self.model.is_fixed:
             self._posterior = FixedPosterior(self.model, self.regions, self.sensor.probe.with_lag(), self._folded_water)
 
@@ -96,6 +97,7 @@ class Assessment:
         """
         self.readings.add(where, value, time, at_least)
         self._state = None
+        self.__dict__.pop("_excesses", None)
 
     def object(self, objections: Objections) -> None:
         """Say which verdicts the raw readings speak against, where what was told are only their means."""
@@ -125,9 +127,14 @@ class Assessment:
         return self._state
 
     @property
+    def model_z(self) -> Array:
+        """(regions,): Φ⁻¹ of the model's own probability, before any rule."""
+        return _either(*self._excesses)
+
+    @property
     def mean(self) -> Array:
         """(regions,), NaN where there is no estimate."""
-        return self._where_known(np.maximum(self.posterior.moments[0], self._floor), np.nan)
+        return self._where_known(self._believable(self.posterior.moments[0]), np.nan)
 
     @property
     def std(self) -> Array:
@@ -224,7 +231,7 @@ class Assessment:
             self.posterior.predict(block, joint) for block in ([few(points)] if joint else in_blocks(points, BLOCK))
         ]
         mean, spread = (np.concatenate(part) for part in zip(*blocks, strict=True))
-        return np.maximum(mean, self._floor), spread if joint else np.sqrt(spread)
+        return self._believable(mean), spread if joint else np.sqrt(spread)
 
     def draws(self, points: Any, count: int, seed: int = 0) -> Array:
         """(count, n): joint draws of the field at the points, each with its own offset of the sensor."""
@@ -286,6 +293,13 @@ class Assessment:
         """The means of the regions that were read, and NaN for the others."""
         return np.where(gaps < rules.COVE_REACH, self.posterior.moments[0], np.nan)
 
+    def _believable(self, means: Array) -> Array:
+        """A learned model's estimate lies no further beyond the readings than their range, and none is impossible."""
+        if self.model.is_fixed or not self.count:
+            return np.maximum(means, self._floor)
+        values = self.readings.values
+        return np.clip(means, max(values.min() - np.ptp(values), self._floor), values.max() + np.ptp(values))
+
     def _where_known(self, values: Array, otherwise: float) -> Array:
         return values if self._is_paper else np.where(self.state.informed, values, otherwise)
 
@@ -302,12 +316,16 @@ class Assessment:
         age = np.maximum(hours[cKDTree(self.readings.nodes.centres).query(self.regions.centres)[1]], hours.mean())
         return np.hypot(self.sensor.accuracy, self.sensor.drift * age)
 
-    def _judge(self) -> State:
+    @cached_property
+    def _excesses(self) -> tuple[Array | None, Array | None]:
+        """Φ⁻¹ of the probabilities of lying over `above`, and under `below`."""
         posterior, error = self.posterior, self._sensor_error()
         over = None if self.above is None else posterior.excess(self.above, error)
-        under = None if self.below is None else -posterior.excess(self.below, error)
-        z = _either(over, under)
-        informed = posterior.explained() > rules.INFORMED
+        return over, None if self.below is None else -posterior.excess(self.below, error)
+
+    def _judge(self) -> State:
+        z, over = self.model_z, self._excesses[0]
+        informed = self.posterior.explained() > rules.INFORMED
         objections = Objections(~informed, ~informed)
         if self.readings.at_least.any():  # the truth there is higher than was read, by an unknown amount
             topped = self._regions_at(self.readings.nodes.centres[self.readings.at_least])
@@ -319,6 +337,7 @@ class Assessment:
         gaps = self._gaps()
         objections |= self._objections or self._own_objections()
         if not self.model.is_fixed:
+            objections |= rules.from_all_readings(self.readings.values, self.limits, len(z))
             z = rules.temper(z, self._enclosure)
             informed = (gaps <= rules.ESTIMATE_REACH) & (self.fitted is not None)
             objections |= rules.from_distance(np.full(len(z), np.inf) if self.in_pilot else gaps, self._enclosure)

@@ -18,7 +18,8 @@ from aas_ros.core.inference.learned.roughness import local_scale
 from aas_ros.core.inference.learned.student_t import StudentMixture
 from aas_ros.core.inference.probe import Probe
 
-MOST_MEMBERS = 40  # triples of a process, a trend and a warp
+MOST_MEMBERS, FEWEST_MEMBERS = 40, 6  # triples of a process, a trend and a warp
+MEMBER_BUDGET = 50_000  # members × regions
 SURE = 0.9  # the probability at which a lag or a change is reported as found
 # Errors of place that no hypothesis holds (GPS, merging into segments, the grid of lags), as a share of the field's
 # standard deviation within a region. Set by the `reliability` benchmark.
@@ -78,7 +79,9 @@ class Ensemble:
             data.values,
         )
         weights = softmax(self.fit.log_weight + np.array([each.log_prior for each in self.hypotheses])[:, None, None])
-        kept, chance = thin(weights.ravel(), MOST_MEMBERS)
+        kept, chance = thin(
+            weights.ravel(), int(np.clip(MEMBER_BUDGET / len(self._regions), FEWEST_MEMBERS, MOST_MEMBERS))
+        )
         self._members = np.unravel_index(kept, weights.shape)  # each one's process, trend and warp
         self._weights = weights.flat[kept] / chance / (weights.flat[kept] / chance).sum()
         self.process_weights = weights.sum((1, 2))

@@ -57,7 +57,8 @@ class MixturePosterior(Posterior):
     def update(self, readings: Observations) -> None:
         points, count = readings.nodes.points, last_fit(len(readings))
         self._point_basis = np.vstack([self._point_basis, self._basis(points[len(self._point_basis) :])])
-        self.__dict__.pop("_view", None)
+        for outdated in ("_view", "_moments"):
+            self.__dict__.pop(outdated, None)
         if count and (self.ensemble is None or self.ensemble.fit_count != count):
             self._refit(readings, count)
         if self.ensemble:
@@ -71,7 +72,7 @@ class MixturePosterior(Posterior):
     def moments(self) -> tuple[Array, Array]:
         if self.ensemble is None:
             return np.full(len(self._regions), np.nan), np.full(len(self._regions), np.inf)
-        return self.ensemble.moments(self._view.mixture)
+        return self._moments
 
     def excess(self, level: float | Array, error: float | Array) -> Array:
         if self.ensemble is None:
@@ -158,6 +159,11 @@ class MixturePosterior(Posterior):
     def _view(self) -> View:
         assert self.ensemble
         return self.ensemble.view(self._averages, self._region_basis)
+
+    @cached_property
+    def _moments(self) -> tuple[Array, Array]:
+        assert self.ensemble
+        return self.ensemble.moments(self._view.mixture)
 
     def _basis(self, points: Array) -> Array:
         """(n, B): a constant, and each covariate."""

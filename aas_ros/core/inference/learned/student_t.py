@@ -9,6 +9,7 @@ from scipy.special import ndtr, stdtr
 
 from aas_ros.core.arrays import Array
 
+MUCH_FREEDOM = 30
 _NODES, _MASS = hermegauss(4)
 
 
@@ -36,7 +37,7 @@ class StudentMixture:
         slope = self.width / self.height / np.sqrt(1 + offset**2)
         warped = self.width * np.arcsinh(offset) + slope * (level - within)
         t = (self.location - warped) / np.sqrt(self.variance + (slope * error) ** 2)
-        lesser = stdtr(self.freedom, -np.abs(t)) if np.isfinite(self.freedom) else ndtr(-np.abs(t))
+        lesser = _student_tail(np.abs(t), self.freedom)
         return self.weights @ np.where(t > 0, lesser, 1 - lesser), self.weights @ np.where(t > 0, 1 - lesser, lesser)
 
     def unwarp(self, warped: Array) -> Array:
@@ -65,3 +66,12 @@ class StudentMixture:
         return (
             np.sqrt(self.freedom / rng.chisquare(self.freedom, shape)) if np.isfinite(self.freedom) else np.ones(shape)
         )
+
+
+def _student_tail(t: Array, freedom: float) -> Array:
+    """P(T > t). With much freedom ν, Wallace's Φ(−(8ν + 1)/(8ν + 3) √(ν log(1 + t²/ν))) is within 10⁻⁴, and quicker."""
+    if freedom < MUCH_FREEDOM:
+        return stdtr(freedom, -t)
+    if np.isfinite(freedom):
+        t = (8 * freedom + 1) / (8 * freedom + 3) * np.sqrt(freedom * np.log1p(t**2 / freedom))
+    return ndtr(-t)
