@@ -24,6 +24,7 @@ ARGUMENTS = {
 
 
 def start_nodes(context: LaunchContext) -> list[Action]:
+    """The nodes that the launch arguments ask for. A bad mission file raises before any has started."""
     require_libraries()
     from aas_ros.ros.launching.description import describe_nodes
 
@@ -50,6 +51,7 @@ def start_nodes(context: LaunchContext) -> list[Action]:
 
 
 def viewer(mission: Path | None, simulated: bool, namespace: str | None) -> Action:
+    """RViz, with its view fitted to the mission's lake."""
     if "rviz2" not in get_packages_with_prefixes():
         return LogInfo(msg="rviz2 is not installed: going on without it")
     from aas_ros.ros.launching.viewer import fitted_config  # reads the lake, which takes a second
@@ -60,6 +62,7 @@ def viewer(mission: Path | None, simulated: bool, namespace: str | None) -> Acti
 
 
 def generate_launch_description() -> LaunchDescription:
+    """What `ros2 launch` calls."""
     declared = [
         DeclareLaunchArgument(name, default_value=default, description=description)
         for name, (default, description) in ARGUMENTS.items()

@@ -13,6 +13,7 @@ NODES = ("area_search_node", "shore_node", "sim_sensor_node", "sim_boat_node")
 
 
 def main(argv: list[str]) -> None:
+    """Run the node that `argv` names first. Bad input ends the process with one line."""
     if not argv or argv[0] not in NODES:
         sys.exit(f"name a node: {', '.join(NODES)}")
     name, interrupt = argv[0], Interrupt()

@@ -10,6 +10,7 @@ from rosgraph_msgs.msg import Clock
 from std_msgs.msg import Header
 from visualization_msgs.msg import MarkerArray
 
+from aas_ros.core.inference.rules import Limits
 from aas_ros.msg import SimReading
 from aas_ros.ros.inputs.subscriptions import to_seconds, to_stamp
 from aas_ros.ros.launching.arguments import Arguments
@@ -20,11 +21,13 @@ from aas_ros.ros.outputs.pen import FIELD, numbered
 from aas_ros.ros.outputs.shapes import Raster
 from aas_ros.ros.sim.wiring import CLOCK, HANDLED, simulated_world, time_step
 
-PATIENCE = 5.0  # real seconds for a boat to answer a tick, after which the clock goes on without it
-REPEAT = 0.2  # real seconds between repeats of an unanswered tick
+BOAT_TIMEOUT = 5.0  # real seconds for a boat to answer a tick, after which the clock goes on without it
+REPEAT_SECONDS = 0.2  # real seconds between repeats of an unanswered tick
 
 
 class SimSensorNode(BaseNode):
+    """Ticks once the search and every boat have answered the last tick, and no faster than `sim.speed_up`."""
+
     def __init__(self, arguments: Arguments) -> None:
         super().__init__("sim_sensor_node")
         self._world = world = simulated_world(arguments.settings)
@@ -48,7 +51,7 @@ class SimSensorNode(BaseNode):
         for boat in settings.boats:
             self.create_subscription(Odometry, boat.topic("odom"), partial(self._on_odometry, boat.name), 100)
         self.create_subscription(Clock, HANDLED, self._on_handled, 100)
-        self.every(REPEAT, self._repeat)
+        self.every(REPEAT_SECONDS, self._repeat)
         self._publish_truth()
 
     @property
@@ -85,7 +88,7 @@ class SimSensorNode(BaseNode):
             return
         now = time.monotonic()
         self._due = max(self._due + self._pace, now - 1)  # makes up for at most a second that was lost
-        if self._due > now + REPEAT:  # too long to sleep through: `_repeat` tries again
+        if self._due > now + REPEAT_SECONDS:  # too long to sleep through: `_repeat` tries again
             self._due -= self._pace
             return
         time.sleep(max(self._due - now, 0))
@@ -95,9 +98,9 @@ class SimSensorNode(BaseNode):
     def _repeat(self) -> None:
         """Nothing is published until the search, having looked for a real boat, asks for it."""
         waited = time.monotonic() - self._ticked
-        if self._handled is None or waited < REPEAT:
+        if self._handled is None or waited < REPEAT_SECONDS:
             return
-        if waited > PATIENCE and self._handled == self._time:
+        if waited > BOAT_TIMEOUT and self._handled == self._time:
             for boat in self._late_boats():
                 self.get_logger().warning(f"{boat} does not answer: going on without it")
                 self._lost.add(boat)
@@ -120,9 +123,7 @@ class SimSensorNode(BaseNode):
             grid.info.origin.position.z = lake.pen.height(FIELD)  # over the verdicts
             grids.publish(target.name, grid)
             means = self._world.truth(target.name, 0.0)
-            lowest = -math.inf if target.below is None else target.below
-            highest = math.inf if target.above is None else target.above
-            positive = site.regions.shapes[(means < lowest) | (means > highest)]
+            positive = site.regions.shapes[Limits(target.above, target.below).past(means)]
             outlines.publish(target.name, MarkerArray(markers=numbered(lake.truth(target, positive))))
 
 

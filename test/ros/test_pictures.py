@@ -102,7 +102,7 @@ def test_markers_obey_rviz_and_fill_exactly_the_flagged_regions(readings):
             assert marker.scale.x == marker.scale.y == marker.scale.z == 1
     named = {marker.ns: marker for marker in markers}
     assert named["clear"].action == named["obstacle"].action == Marker.DELETE
-    assert "pH below 6 or above 9" in {marker.text for marker in markers}
+    assert "pH outside 6 to 9" in {marker.text for marker in markers}
     drawn = signed_areas(places(named["flagged"])).sum()
     assert drawn == pytest.approx(shapely.area(regions.shapes[verdicts == "flagged"]).sum(), rel=0.01)
 

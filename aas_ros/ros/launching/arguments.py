@@ -20,6 +20,8 @@ from aas_ros.settings.flat import anchor_paths
 
 @dataclass(frozen=True)
 class Arguments:
+    """The settings, and the options that `_parser` describes."""
+
     settings: Settings
     use_sim_time: bool
     simulated: bool

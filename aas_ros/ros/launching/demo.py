@@ -16,7 +16,7 @@ from aas_ros.ros.launching.interrupt import Interrupt
 from aas_ros.ros.launching.network import stay_on_this_computer
 from aas_ros.ros.launching.running import LATCHED, BaseNode, ros_context, spin_until
 
-PATIENCE = 10.0  # seconds for a node to end before it is killed
+STOP_TIMEOUT = 10.0  # seconds for a node to end before it is killed
 
 
 class Child:
@@ -32,13 +32,15 @@ class Child:
                 command, stdin=subprocess.DEVNULL, stdout=file, stderr=file, env={**os.environ, **scratch}
             )
 
-    def last_words(self) -> str:
+    def failure(self) -> str:
+        """The end of what it printed, without routine lines; or else its exit status."""
         lines = [line for line in self._output.read_text().splitlines() if not line.startswith("[INFO]")]
         return "\n".join(lines[-30:]) or f"{self.description.executable} ended with status {self.process.returncode}"
 
 
 @contextmanager
 def started(nodes: list[NodeDescription], scratch: Path) -> Iterator[list[Child]]:
+    """Run the nodes for the length of the block. Their output and temporary files go in `scratch`."""
     children: list[Child] = []
     try:
         for number, node in enumerate(nodes):
@@ -49,7 +51,7 @@ def started(nodes: list[NodeDescription], scratch: Path) -> Iterator[list[Child]
             child.process.send_signal(signal.SIGINT)
         for child in children:
             try:
-                child.process.wait(PATIENCE)
+                child.process.wait(STOP_TIMEOUT)
             except subprocess.TimeoutExpired:
                 child.process.kill()
 
@@ -70,7 +72,7 @@ def run_demo(nodes: list[NodeDescription], scratch: Path, show: Callable[[Search
             raise KeyboardInterrupt
         for child in children:
             if child.description.essential and child.process.poll() is not None:
-                raise InputError(child.last_words())
+                raise InputError(child.failure())
         if latest.state == State.FAULT:
             raise InputError(f"the search stopped with a fault: {latest.reason}")
         return latest.state == State.FINISHED

@@ -8,6 +8,8 @@ from aas_ros.settings import with_boats
 
 
 class NodeDescription(NamedTuple):
+    """One process to start: a script of lib/aas_ros, and its command line."""
+
     executable: str
     arguments: list[str]
     essential: bool  # when it ends, so do the others

@@ -8,6 +8,7 @@ from aas_ros.core.errors import InputError
 
 
 def require_ros() -> None:
+    """Raise `InputError`, with the remedy, unless rclpy and this package's messages can be imported."""
     if not find_spec("rclpy"):
         if (sys.platform, platform.machine()) == ("linux", "x86_64"):
             remedy = 'source your ROS 2 installation, or install this package with its extra: pip install ".[ros]"'

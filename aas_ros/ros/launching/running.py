@@ -26,11 +26,14 @@ LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 
 
 class BaseNode(Node):
+    """What every node of this package shares. `options` go to rclpy."""
+
     def __init__(self, name: str, use_sim_time: bool = False, **options: Any) -> None:
         super().__init__(name, parameter_overrides=[Parameter("use_sim_time", value=use_sim_time)], **options)
         self.on_sim_time = use_sim_time
 
     def now(self) -> float:
+        """ROS time, in seconds."""
         return self.get_clock().now().nanoseconds / 1e9
 
     def every(self, seconds: float, callback: Callable[[], None]) -> None:
@@ -63,6 +66,7 @@ class TargetPublisher:
         self._publishers[settings.targets[0].name].append(node.create_publisher(message_type, f"~/{name}", LATCHED))
 
     def publish(self, target: str, message: object) -> None:
+        """Send a message, or its serialised bytes, on the target's topics."""
         for publisher in self._publishers[target]:
             publisher.publish(message)
 
@@ -96,6 +100,7 @@ def spin_until(node: BaseNode, done: Callable[[], bool]) -> None:
 
 
 def run(make_node: Callable[[Arguments], BaseNode], arguments: Arguments, interrupt: Interrupt) -> None:
-    sys.setswitchinterval(0.001)  # a callback waits this long for the thinking thread, at each of its steps
+    """Make a node and serve it, until an interrupt or the end of the parent that `--parent` names."""
+    sys.setswitchinterval(0.001)  # a callback waits this long for the search's thread, at each of its steps
     with ros_context(arguments.ros):
         spin_until(make_node(arguments), lambda: interrupt.requested or arguments.parent not in (None, os.getppid()))

@@ -8,11 +8,12 @@ import shapely
 from shapely.geometry.base import BaseGeometry
 from visualization_msgs.msg import Marker
 
+from aas_ros.core.inference.rules import Limits
 from aas_ros.core.regions import Regions
 from aas_ros.mission.records import OBSTACLE, SHALLOWS, Mark
 from aas_ros.mission.site import Point
 from aas_ros.mission.status import BoatStatus
-from aas_ros.report import palette
+from aas_ros.report import palette, words
 from aas_ros.ros.outputs import shapes
 from aas_ros.ros.outputs.pen import BORDER, FILL, GOAL, MARKS, SHORE, TRACK, TRUTH, WHITE, Pen
 from aas_ros.settings import Target
@@ -35,10 +36,8 @@ LEGEND = {
 }
 
 
-def limit_text(target: Target) -> str:
-    """What is flagged, as in "below 5 mg/L" or "below 6 or above 9"."""
-    limits = {"below": target.below, "above": target.above}
-    return " or ".join(f"{side} {limit:g}" for side, limit in limits.items() if limit is not None) + f" {target.unit}"
+def _limit(target: Target) -> str:
+    return words.past(Limits(target.above, target.below), target.unit)
 
 
 def _circle(kind: str, centre: Point, radius: float) -> BaseGeometry:
@@ -56,9 +55,11 @@ class Legend:
         self._pen, self._middle = pen, (x0 + x1) / 2
 
     def title(self, text: str) -> Marker:
+        """Text above the lake."""
         return self._pen.write("legend", text, self._middle, self._north + 5 * self._pen.unit, 3.5)
 
     def place(self, symbol: str) -> Point:
+        """The middle of one of the symbols in `LEGEND`, in metres."""
         east, south = LEGEND[symbol]
         return self._middle + east * self._pen.unit, self._south - south * self._pen.unit
 
@@ -67,6 +68,7 @@ class Legend:
         return shapely.box(*np.array([-4, -1.7, 4, 1.7]) * self._pen.unit + self.place(symbol) * 2)
 
     def label(self, symbol: str, text: str) -> Marker:
+        """Text under a symbol."""
         x, y = self.place(symbol)
         return self._pen.write("legend", text, x, y - 4.5 * self._pen.unit, 2.5)
 
@@ -90,7 +92,7 @@ class LakeMarkers:
     def verdicts(self, target: Target, verdicts: np.ndarray) -> list[Marker]:
         """The lake, with its regions filled by `verdicts` (one per region), and their entries in the legend."""
         pen, legend = self.pen, self._legend
-        markers = [*self._fixed, legend.title(f"{target.name} {limit_text(target)}")]
+        markers = [*self._fixed, legend.title(f"{target.name} {_limit(target)}")]
         for verdict, colour in palette.VERDICTS.items():
             chosen = verdicts == verdict
             markers += [
@@ -129,7 +131,7 @@ class LakeMarkers:
     def truth(self, target: Target, positive: np.ndarray) -> list[Marker]:
         """For a simulation: the outline of the `positive` polygons, those truly past the limit, and its legend."""
         areas = [shapely.union_all(positive), self._legend.swatch("truth")]
-        label = self._legend.label("truth", f"truly {limit_text(target)}")
+        label = self._legend.label("truth", f"truly {_limit(target)}")
         return [self.pen.outline("truth", TRUTH, areas, palette.TRUTH, 0.45), label]
 
     def track(self, boat: str, track: np.ndarray) -> Marker:

@@ -21,11 +21,11 @@ from aas_ros.settings import parse
 from aas_ros.sim.world import World
 
 DOMAIN = "58"
-PATIENCE = 60.0
+TIMEOUT = 60.0  # seconds for the node to answer
 
 
 class Streamed(NamedTuple):
-    sent: int
+    sent: int  # readings
     logged: int  # accepted or rejected
     longest_gap: float  # seconds between two statuses
 
@@ -52,16 +52,16 @@ def stream(folder: Path, seconds: float, position_rate: float, sensor_rate: floa
         )
         start, stop = (node.create_client(Trigger, f"area_search_node/{action}") for action in ("start", "stop"))
 
-        def wait(done: Callable[[], object], limit: float = PATIENCE) -> None:
+        def wait(done: Callable[[], object], limit: float = TIMEOUT) -> None:
             deadline = time.monotonic() + limit
             while not done():
                 if search.process.poll() is not None or time.monotonic() > deadline:
-                    raise InputError(f"the search node did not answer: {search.last_words()}")
+                    raise InputError(f"the search node did not answer: {search.failure()}")
                 executor.spin_once(timeout_sec=0.1)
 
         def run_for(duration: float) -> None:
             end = time.monotonic() + duration
-            wait(lambda: time.monotonic() >= end, duration + PATIENCE)
+            wait(lambda: time.monotonic() >= end, duration + TIMEOUT)
 
         wait(lambda: statuses and statuses[-1][1].reason == "waiting for start" and start.service_is_ready())
         boat.sensor_on = False  # so that every reading counted is sent between the start and the stop

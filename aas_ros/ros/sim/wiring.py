@@ -3,7 +3,7 @@
 They move in lockstep on a clock of their own, so a slow computer slows the simulation and changes nothing else:
 
     sim_sensor_node  --CLOCK-->  each sim_boat_node  --odom-->  sim_sensor_node  --readings-->  area_search_node
-    area_search_node  --HANDLED-->  sim_sensor_node, once it has acted on that time and is not thinking
+    area_search_node  --HANDLED-->  sim_sensor_node, once it has acted on that time and has no job running
 """
 
 import time
@@ -58,6 +58,7 @@ def time_step(settings: Settings) -> float:
 
 
 def boat_node_name(boat: BoatSettings) -> str:
+    """The name of the node that plays this boat."""
     return f"sim_{boat.name}"
 
 
@@ -112,10 +113,12 @@ class Lockstep:
         node.every(0.2, self._look)
 
     def send(self, command: Go | Halt) -> None:
+        """Pass a command on, or keep it for as long as a real boat might hear it."""
         self._withheld[command.boat] = command
         self._note(self.objection or self._guard.navigator())
 
     def allow_next_tick(self, handled: float) -> None:
+        """Tell the clock that the search has acted on this simulated time, unless a real boat is near."""
         if self._begun and not self.objection:
             self._publisher.publish(Clock(clock=to_stamp(handled)))
 
