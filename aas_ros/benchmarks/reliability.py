@@ -7,7 +7,6 @@ import numpy as np
 import shapely
 from matplotlib.figure import Figure as Plot
 from scipy import ndimage
-from scipy.spatial import cKDTree
 
 from aas_ros.benchmarks import areas
 from aas_ros.benchmarks.common import Figure, Options, in_parallel
@@ -19,7 +18,7 @@ from aas_ros.mission.outcome import INTERVAL, Estimate
 from aas_ros.mission.summary import estimate_of
 from aas_ros.settings import parse
 from aas_ros.settings.sim import FIELD_KINDS
-from aas_ros.sim.fields import Field, RegionMeans, random_field
+from aas_ros.sim.fields import Field, RegionMeans, random_field, times_found
 from aas_ros.sim.lakes import branching_lake
 from aas_ros.sim.run import Simulation
 from aas_ros.sim.world import World
@@ -78,9 +77,7 @@ def _trial(case: Case) -> Trial:
     lake = branching_lake() if case.mode == "branching lake" else LAKE
     field = _field(case, lake)
     estimate, regions, readings = (_points if case.mode == "points" else _mission)(case, lake, field)
-    means, nodes = RegionMeans(field, regions.shapes), regions.nodes(np.full(2, CELL / 2))
-    times = nodes.average(readings[cKDTree(readings[:, 1:3]).query(nodes.points, 8)[1], 0].mean(1))
-    truth = np.array([means(time)[region] for region, time in enumerate(times)])
+    truth = RegionMeans(field, regions.shapes)(times_found(readings, regions))
     covered = ((estimate.low <= truth) & (truth <= estimate.high))[np.isfinite(estimate.mean)]
     return Trial(
         Counts.from_masks(truth > 0, estimate.flagged, estimate.clear), estimate.probability, truth > 0, covered

@@ -13,7 +13,7 @@ from aas_ros.core.errors import InputError
 from aas_ros.core.inference.model import Model
 from aas_ros.core.inference.verdicts import Assessment
 from aas_ros.core.regions import Regions
-from aas_ros.sim.fields import PIXELS_A_LENGTH_SCALE, Field, RegionMeans, gaussian_process, measured_field
+from aas_ros.sim.fields import PIXELS_PER_LENGTH_SCALE, Field, RegionMeans, gaussian_process, measured_field
 
 PAPER_NOISE = 0.1
 POSITIVE_SHARE = 0.18  # of a measured lake's regions
@@ -25,7 +25,7 @@ def paper_model(length_scale: float = 1.0, std: float = 1.0) -> Model:
 
 def paper_field(side: float, length_scale: float, rng: np.random.Generator, std: float = 1.0) -> Field:
     """A draw from the paper's prior on a square."""
-    pixel = length_scale / PIXELS_A_LENGTH_SCALE
+    pixel = length_scale / PIXELS_PER_LENGTH_SCALE
     axis = np.arange(0, side + pixel, pixel) / length_scale
     return Field((0.0, 0.0), pixel, std * gaussian_process(axis, axis, None, rng), std)
 

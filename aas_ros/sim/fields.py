@@ -8,13 +8,16 @@ from typing import Any
 import numpy as np
 import shapely
 from scipy import ndimage
+from scipy.spatial import cKDTree
 from shapely.geometry.base import BaseGeometry
 
 from aas_ros.core.arrays import lattice
 from aas_ros.core.errors import InputError
+from aas_ros.core.regions import Regions
 
+NEAREST = 8  # readings that say when a place was found
 WAVES = 1024
-PIXELS_A_LENGTH_SCALE = 12
+PIXELS_PER_LENGTH_SCALE = 12
 MAX_SIDE, MAX_PIXELS = 600, 4_000_000  # of a random field, and of a measured one
 SKEW = 0.7  # standard deviation of the logarithm
 DRIFT_RADIANS_AN_HOUR = 0.25  # after an hour the field still has a correlation of 0.97 with its start
@@ -40,9 +43,9 @@ class Field:
         now = _interpolate(self.values, u, v)
         return now if self.later is None else self.blend(now, _interpolate(self.later, u, v), time)
 
-    def blend(self, first: Any, later: Any, time: float) -> Any:
+    def blend(self, first: Any, later: Any, time: Any) -> Any:
         angle = DRIFT_RADIANS_AN_HOUR * time / 3600
-        return self.level + (first - self.level) * math.cos(angle) + later * math.sin(angle)
+        return self.level + (first - self.level) * np.cos(angle) + later * np.sin(angle)
 
 
 class RegionMeans:
@@ -56,8 +59,16 @@ class RegionMeans:
             means.append([_interpolate(grid, u, v).mean() for grid in (field.values, field.later) if grid is not None])
         self._means = np.transpose(means)
 
-    def __call__(self, time: float) -> np.ndarray:
+    def __call__(self, time: float | np.ndarray) -> np.ndarray:
+        """(regions,), at one time or at a time for each."""
         return self._means[0] if self._field.later is None else self._field.blend(self._means[0], self._means[1], time)
+
+
+def times_found(readings: np.ndarray, regions: Regions) -> np.ndarray:
+    """(regions,): when the (n, 3) times and places were nearest to each, averaged over the region."""
+    nodes = regions.nodes(np.full(2, regions.resolution / 2))
+    nearest = cKDTree(readings[:, 1:3]).query(nodes.points, list(range(1, min(NEAREST, len(readings)) + 1)))[1]
+    return nodes.average(readings[nearest, 0].mean(1))
 
 
 def random_field(
@@ -74,7 +85,7 @@ def random_field(
     exponential of a Matérn 3/2 field.
     """
     x0, y0, x1, y1 = lake.bounds
-    pixel = max(length_scale / PIXELS_A_LENGTH_SCALE, max(x1 - x0, y1 - y0) / MAX_SIDE)
+    pixel = max(length_scale / PIXELS_PER_LENGTH_SCALE, max(x1 - x0, y1 - y0) / MAX_SIDE)
     xs, ys = np.arange(x0, x1 + pixel, pixel), np.arange(y0, y1 + pixel, pixel)
     smoothness = {"rough": 0.5, "skewed": 1.5}.get(kind)
     values = gaussian_process(xs / length_scale, ys / length_scale, smoothness, rng)

@@ -16,7 +16,7 @@ from aas_ros.runtime.loading import load_site
 from aas_ros.settings import Settings, Target, update
 from aas_ros.sim import lakes
 from aas_ros.sim.boat import SimBoat
-from aas_ros.sim.fields import Field, RegionMeans, measured_field, random_field
+from aas_ros.sim.fields import Field, RegionMeans, measured_field, random_field, times_found
 from aas_ros.sim.sensor import SimSensor
 
 DEMO_TARGET = {"targets": ["oxygen"], "oxygen.below": 5.0, "oxygen.unit": "mg/L"}
@@ -77,7 +77,7 @@ class World:
             self.fields[target], self.settings.targets[index], self.settings.sim, self._rng(1 + boat_index, index)
         )
 
-    def truth(self, target: str, time: float = 0.0) -> np.ndarray:
+    def truth(self, target: str, time: float | np.ndarray = 0.0) -> np.ndarray:
         """Each region's true mean."""
         if target not in self._means:
             self._means[target] = RegionMeans(self.fields[target], self.site.regions.shapes)
@@ -93,7 +93,9 @@ class World:
             flagged[tally.raised], flagged[tally.dropped] = True, False
             positive = target.past_limit(self.truth(target.name, 60 * moment.minutes))
             progress.append(moment._replace(score=Score.of(flagged, positive)))
-        return replace(target, progress=progress, truth=self.truth(target.name, 60 * outcome.minutes))
+        drifts = self.fields[target.name].later is not None and len(target.readings)
+        found = times_found(target.readings, outcome.regions) if drifts else 0.0
+        return replace(target, progress=progress, truth=self.truth(target.name, found))
 
     def _rng(self, *stream: int) -> np.random.Generator:
         return np.random.default_rng([self.settings.sim.seed, *stream])
@@ -103,7 +105,8 @@ class World:
         quantile = sim.positive_share if target.above is None else 1 - sim.positive_share
         length_scale = sim.length_scale or math.sqrt(lake.area) / 6
         spread = sim.std or abs(target.limit) / 5 or 1.0
-        return random_field(lake, sim.field_kind, length_scale, spread, (quantile, target.limit), rng)
+        field = random_field(lake, sim.field_kind, length_scale, spread, (quantile, target.limit), rng)
+        return replace(field, values=np.maximum(field.values, target.lowest)) if target.limit > target.lowest else field
 
     def _start(self, index: int) -> Point:
         """Side by side along the southern shore of the largest stretch of water."""
