@@ -167,10 +167,8 @@ def studies(groups: Sequence[Sequence[Path]], options: dict[str, Any], needs_lim
     for group, source, selection in zip(groups, sources, selections, strict=True):
         surveys = {target.name: each for target, each in zip(settings.targets, by_target(group), strict=True)}
         judged = judge_surveys(settings, surveys, selection, site)
-        for path in logs.keys() & set(group):
-            judged.outcome.simulated |= logs[path].simulated
-            for name, target in zip(logged_names[path], judged.outcome.targets, strict=True):
-                logs[path].add_refused(name, target, site.frame)
+        for path in (path for path in group if path in logs):
+            logs[path].complete(judged.outcome, logged_names[path])
         source = source._replace(notes=(*source.notes, *judged.notes))
         results.append(Study(settings, site, judged.outcome, source, judged.estimator))
     for note in dict.fromkeys(note for result in results for note in result.source.notes):

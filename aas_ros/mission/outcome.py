@@ -174,6 +174,8 @@ class Outcome:
     simulated: bool = False  # if so, times count from the start; if not, they are Unix times where known
     named: bool = False  # whether the regions are the user's own, and not a grid
     marks: list[Mark] = field(default_factory=list)  # where a boat met an obstacle or shallows
+    trips: int = 1  # the most that any boat made
+    revisions: list[str] = field(default_factory=list)  # changes to the settings or zones during the survey, in words
 
     @property
     def water(self) -> BaseGeometry:

@@ -31,6 +31,8 @@ def summarise(history: History, site: Site, estimator: Estimator, simulated: boo
         simulated=simulated,
         named=bool(site.area.regions),
         marks=list(history.marks),
+        trips=max((track.trips for track in history.tracks.values()), default=1),
+        revisions=[revision.summary for revision in history.revisions],
     )
     for target in estimator.targets.values():
         estimate = estimate_of(target.search, outcome.water if detailed else None, outcome.named)

@@ -39,7 +39,7 @@ def rejected_csv(results: Sequence[Result]) -> Iterator[str]:
     compared = len(results[0].surveys) > 1
     yield MARK + _line(["time", "latitude", "longitude", "value", "unit", "target", "reason"] + ["survey"] * compared)
     for survey in (survey for result in results for survey in result.surveys):
-        for reason, table in survey.target.rejected_readings.items():
+        for reason, table in sorted(survey.target.rejected_readings.items()):
             yield from _rows(survey, table, True, [survey.target.unit, survey.target.name, reason])
 
 

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -9,8 +10,7 @@ from aas_ros.core.errors import InputError
 from aas_ros.io.log import replay
 from aas_ros.io.surveys import Survey
 from aas_ros.io.tracks import Timestamps
-from aas_ros.mission.geo import Frame
-from aas_ros.mission.outcome import TargetOutcome
+from aas_ros.mission.outcome import Outcome
 
 
 class LoggedSurvey:
@@ -18,7 +18,7 @@ class LoggedSurvey:
 
     def __init__(self, path: Path) -> None:
         header, self._history = replay(path)
-        self.path, self.area, self.simulated, self._frame = path, header.area, header.simulated, header.frame
+        self.path, self.area, self._simulated, self._frame = path, header.area, header.simulated, header.frame
         self.settings = replace(
             header.settings,
             area=replace(header.settings.area, file=path, regions=None, keep_out=None),
@@ -47,9 +47,19 @@ class LoggedSurvey:
             raise InputError(f"{self.path} has no usable reading of {name}")
         return surveys
 
-    def add_refused(self, name: str, target: TargetOutcome, frame: Frame) -> None:
-        """Add the readings that the mission refused to the rejected ones of a `target`, whose metres are `frame`'s."""
-        for reason, flat in self._history.recordings[name].refused.items():
-            rows = np.array(flat).reshape(-1, 4)
-            rows[:, 1], rows[:, 2] = frame.to_local(*self._frame.to_degrees(rows[:, 1], rows[:, 2]))
-            target.rejected_readings[reason] = np.vstack([target.rejected_readings.get(reason, rows[:0]), rows])
+    def complete(self, outcome: Outcome, names: list[str]) -> None:
+        """Add what surveys cannot hold: refused readings, marks and revisions. `names` are the log's, by target."""
+
+        def moved(x: Any, y: Any) -> tuple[Any, Any]:
+            return outcome.frame.to_local(*self._frame.to_degrees(x, y))
+
+        for name, target in zip(names, outcome.targets, strict=True):
+            for reason, flat in self._history.recordings[name].refused.items():
+                rows = np.array(flat).reshape(-1, 4)
+                rows[:, 1], rows[:, 2] = moved(rows[:, 1], rows[:, 2])
+                target.rejected_readings[reason] = np.vstack([target.rejected_readings.get(reason, rows[:0]), rows])
+        for mark in self._history.marks:
+            x, y = moved(mark.x, mark.y)
+            outcome.marks.append(replace(mark, x=x, y=y))
+        outcome.revisions += [revision.summary for revision in self._history.revisions]
+        outcome.simulated |= self._simulated

@@ -2,6 +2,7 @@
 
 import csv
 import json
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -142,6 +143,15 @@ def test_compare_finds_the_water_that_got_worse(folder, tmp_path):
         X
     )
     assert "13 July 2024" in (tmp_path / "out" / "report.html").read_text(encoding="utf-8")
+
+
+def test_a_log_keeps_its_readings_when_it_is_judged_on_other_regions(tmp_path):
+    log = Path(__file__).parents[1] / "io" / "mission-version-1.jsonl"
+    aas("report", log, "--out", tmp_path / "own")
+    aas("compare", log, log, "--cell", 33, "--out", tmp_path / "other")
+    for name in ("cleaned.csv", "rejected.csv"):
+        rows = [{**row, "survey": "after"} for row in table(tmp_path / "own" / name)]
+        assert rows == [row for row in table(tmp_path / "other" / name) if row["survey"] == "after"]
 
 
 def test_files_in_different_units_are_not_mixed(folder, tmp_path):

@@ -134,10 +134,13 @@ def test_a_share_of_part_of_a_lake_says_so(written):
     assert "% of the surveyed water (" in answer(replace(written[0], lake=LAKE.buffer(500)))
 
 
-def test_obstacles_and_shallows_are_on_the_map(written):
+def test_obstacles_and_shallows_are_on_the_map_and_changes_are_listed(written):
     marks = [Mark(0, "boat", OBSTACLE, 20, 30, 5), Mark(0, "boat", SHALLOWS, 150, 30, 10)]
-    page = render_page(findings(replace(written[0], marks=marks), Source()), Heading())
+    page = render_page(
+        findings(replace(written[0], marks=marks, trips=2, revisions=["zone added"]), Source()), Heading()
+    )
     assert page.count('class="mark"') == 2 and "</b> obstacle" in page and "</b> shallows" in page
+    assert "in 2 trips" in page and "Changed during the survey: zone added." in page
 
 
 def test_the_geotiff_has_the_estimate_in_its_place_and_nothing_on_land(written):
