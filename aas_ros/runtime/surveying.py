@@ -9,7 +9,7 @@ import numpy as np
 import shapely
 
 from aas_ros.core.errors import InputError
-from aas_ros.core.regions import Regions, polygonal
+from aas_ros.core.regions import polygonal
 from aas_ros.core.routes import path_length
 from aas_ros.core.track import segment_length
 from aas_ros.io.areas.outlines import read_regions
@@ -17,7 +17,7 @@ from aas_ros.io.surveys import Survey
 from aas_ros.mission.estimator import Estimator
 from aas_ros.mission.history import History
 from aas_ros.mission.outcome import Outcome
-from aas_ros.mission.site import Site, default_cell
+from aas_ros.mission.site import Site, default_cell, grid_of
 from aas_ros.mission.summary import summarise
 from aas_ros.runtime.loading import load_site
 from aas_ros.settings import Settings
@@ -91,7 +91,7 @@ def survey_site(settings: Settings, surveys: Iterable[Survey], selection: Select
             part = polygonal(site.lake.intersection(site.frame.project(water_around(*chosen)).buffer(0)))
             if 0 < part.area < SMALL_PART * site.lake.area:
                 site.cell = default_cell(part)
-                site.regions = Regions.grid(part, site.cell)
+                site.regions = grid_of(part, site.cell, settings)
     return site
 
 

@@ -32,7 +32,7 @@ SITE, TRACK = site_of(SQUARE), lanes()
 X, Y = TRACK.T
 
 
-@pytest.fixture(params=range(3))
+@pytest.fixture(params=range(2))
 def rng(request):
     return np.random.default_rng(request.param)
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+import shapely
 
 from aas_ros.io.log import read_outcome
 from aas_ros.mission.events import Immersion, Reading
@@ -98,7 +99,10 @@ def test_anoxia_behind_a_sharp_edge_is_found():
     rig.place(20, 20)
     outcome = rig.started().finish()
     assert not outcome.targets[0].rejected
-    assert outcome.score.recall > 0.5 and not outcome.targets[0].estimate.clear[outcome.regions.low[:, 0] > 119].any()
+    (oxygen,), east = outcome.targets, outcome.regions.low[:, 0] > 119
+    read = np.array([shapely.contains_xy(shape, *oxygen.readings[:, 1:3].T).sum() for shape in outcome.regions.shapes])
+    assert not oxygen.doubtful.any() and not oxygen.estimate.clear[east].any()
+    assert (east & (read > 20)).sum() >= 3 and oxygen.estimate.flagged[east & (read > 20)].mean() >= 0.75
 
 
 @pytest.mark.parametrize("stated", [9, None])
