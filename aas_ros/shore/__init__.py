@@ -1,0 +1,1 @@
+"""The live page for the shore: the picture as plain data, and its server. Imports no ROS."""
