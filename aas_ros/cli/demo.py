@@ -20,6 +20,7 @@ def command(mission: Path | None, boats: int | None, out: Path, overwrite: bool)
     """Run the ROS 2 nodes on a simulated lake.
 
     These are the nodes of the launch file, as real processes. RViz and `ros2 topic` can watch them from this computer.
+    It prints the address of a live page for a browser.
 
     \b
     Examples:
@@ -50,11 +51,16 @@ def command(mission: Path | None, boats: int | None, out: Path, overwrite: bool)
     with TemporaryDirectory(prefix="aas_demo_") as scratch:
         interval = 0.2 if sys.stderr.isatty() else 5.0
         with tqdm(total=budget, bar_format=layout, mininterval=interval, miniters=0) as bar:
-            log = run_demo(nodes, Path(scratch), lambda status: _show(bar, status))
+            log = run_demo(nodes, Path(scratch), lambda status: _show(bar, status), lambda line: _say(bar, line))
         with written_aside(out) as folder:
             outcome = write_report(Path(shutil.copy(log, folder / LOG)), folder, world)
     click.echo(answer(outcome))
     click.echo(f"Map: {out / 'map.png'}\nReport: {out / 'report.html'}")
+
+
+def _say(bar: Any, line: str) -> None:
+    with bar.external_write_mode():
+        click.echo(line)
 
 
 def _show(bar: Any, status: Any) -> None:

@@ -70,7 +70,7 @@ def test_a_bad_parameter_ends_the_process_with_one_line(ros):
 
 
 def test_a_real_mission_starts_no_simulated_node(mission):
-    (node,) = describe_nodes(mission, simulated=False)
+    node, _ = describe_nodes(mission, simulated=False)
     assert node.executable == "area_search_node" and "--simulated" not in node.arguments
 
 

@@ -86,7 +86,7 @@ def test_a_real_mission_starts_no_simulation_keeps_its_network_and_goes_on_witho
     search = ours(actions)[0]
     arguments = read_arguments(search.executable, search.arguments)
     assert not arguments.simulated and arguments.settings.confidence == 0.8
-    assert not any(node.executable.startswith("sim_") for node in ours(actions))
+    assert [node.executable for node in ours(actions)] == ["area_search_node", "shore_node"]
     assert os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] == "SUBNET"
     assert "rviz2 is not installed" in actions[-1].msg
 

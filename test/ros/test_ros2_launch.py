@@ -22,7 +22,7 @@ def test_a_fleet_searches_in_a_namespace_and_ends_cleanly_on_ctrl_c(ros):
     launch = ros.start(*LAUNCH, "boats:=3", "namespace:=north")
     ros.wait_for(lambda: statuses and statuses[-1].readings > 100, "readings")
     assert launch.stop() == 0
-    assert launch.output.count("process has finished cleanly") == 5
+    assert launch.output.count("process has finished cleanly") == 6
 
 
 def test_a_bad_mission_file_starts_nothing(ros):

@@ -32,7 +32,7 @@ def flat_out(ros, **values):
 
 def start(ros, mission, boats=None, *ros_arguments):
     ros.environment["TMPDIR"] = str(ros.folder)
-    nodes = describe_nodes(mission, True, boats)
+    nodes = [node for node in describe_nodes(mission, True, boats) if node.executable != "shore_node"]
     return [ros.start_node(node.executable, "--no-report", *node.arguments, *ros_arguments) for node in nodes]
 
 

@@ -24,6 +24,7 @@ class Child:
 
     def __init__(self, description: NodeDescription, output: Path) -> None:
         self.description, self._output = description, output
+        self._lines_told = 0
         options = ["--no-report", "--parent", str(os.getpid()), *description.arguments]
         command = [sys.executable, "-m", "aas_ros.ros", description.executable, *options]
         scratch = {"TMPDIR": str(output.parent), "ROS_LOG_DIR": str(output.parent)}
@@ -31,6 +32,12 @@ class Child:
             self.process = subprocess.Popen(
                 command, stdin=subprocess.DEVNULL, stdout=file, stderr=file, env={**os.environ, **scratch}
             )
+
+    def new_lines(self) -> list[str]:
+        """The whole lines that it has printed since the last call."""
+        lines = self._output.read_text().split("\n")[self._lines_told : -1]
+        self._lines_told += len(lines)
+        return lines
 
     def failure(self) -> str:
         """The end of what it printed, without routine lines; or else its exit status."""
@@ -56,8 +63,13 @@ def started(nodes: list[NodeDescription], scratch: Path) -> Iterator[list[Child]
                 child.process.kill()
 
 
-def run_demo(nodes: list[NodeDescription], scratch: Path, show: Callable[[SearchStatus], None]) -> Path:
-    """Return the finished mission's log, which lies in `scratch`. Ctrl-C raises KeyboardInterrupt."""
+def run_demo(
+    nodes: list[NodeDescription], scratch: Path, show: Callable[[SearchStatus], None], say: Callable[[str], None]
+) -> Path:
+    """Return the finished mission's log, which lies in `scratch`. Ctrl-C raises KeyboardInterrupt.
+
+    `show` is given each status, and `say` each line of the shore node: its page's address, or why there is none.
+    """
     stay_on_this_computer()
     interrupt, latest = Interrupt(), SearchStatus()
 
@@ -71,6 +83,9 @@ def run_demo(nodes: list[NodeDescription], scratch: Path, show: Callable[[Search
         if interrupt.requested:
             raise KeyboardInterrupt
         for child in children:
+            if child.description.executable == "shore_node":
+                for line in child.new_lines():
+                    say(line)
             if child.description.essential and child.process.poll() is not None:
                 raise InputError(child.failure())
         if latest.state == State.FAULT:

@@ -25,10 +25,11 @@ def describe_nodes(mission: Path | None, simulated: bool, boats: int | None = No
     if mission:
         shared += ["--ros-args", "--params-file", str(mission.expanduser().absolute())]
     if not simulated:
-        return [NodeDescription("area_search_node", shared, True)]
+        return [NodeDescription("area_search_node", shared, True), NodeDescription("shore_node", shared, False)]
     alone = len(settings.boats) == 1
     return [
         NodeDescription("area_search_node", ["--simulated", *shared], True),
         NodeDescription("sim_sensor_node", shared, True),
         *(NodeDescription("sim_boat_node", ["--boat", boat.name, *shared], alone) for boat in settings.boats),
+        NodeDescription("shore_node", ["--simulated", *shared], False),
     ]

@@ -41,8 +41,8 @@ def stream(folder: Path, seconds: float, position_rate: float, sensor_rate: floa
     isolate()
     values = {"targets": ["oxygen"], "oxygen.below": 5, "end_when_unflagged": 0, "boat.endurance_minutes": 60 + seconds}
     world = World(parse(values))
-    nodes = describe_nodes(write_mission(folder, world, values), simulated=False)
-    with started(nodes, folder) as (search,), ros_context([]):
+    search_node, *_ = describe_nodes(write_mission(folder, world, values), simulated=False)
+    with started([search_node], folder) as (search,), ros_context([]):
         node, executor = BaseNode("aas_stream"), SingleThreadedExecutor()
         executor.add_node(node)
         boat = StandInBoat(node, world, position_rate, sensor_rate)
