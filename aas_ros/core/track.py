@@ -64,6 +64,15 @@ class Splitter:
         self.latest = time
         return closed
 
+    def pass_over(self, table: Array) -> int:
+        """Take the leading (time, x, y) rows that surely close nothing, all at once. Return how many they are."""
+        assert self.origin
+        gaps = np.diff(table[:, 0], prepend=self.latest)
+        inside = np.hypot(*(table[:, 1:3] - self.origin).T) < self.length * (1 - 1e-9)
+        count = int(np.append(inside & (gaps >= 0) & (gaps <= LONGEST_GAP), False).argmin())
+        self.latest = float(table[count - 1, 0]) if count else self.latest
+        return count
+
     def cut(self) -> Span | None:
         """Close the open segment, if there is one."""
         closed, self.origin = Span(self.start, self.latest, False) if self.origin else None, None

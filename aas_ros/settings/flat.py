@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 from aas_ros.core.errors import InputError
 from aas_ros.settings.boat import BoatSettings
-from aas_ros.settings.parameter import Parameter, Paths
+from aas_ros.settings.parameter import Parameter, Paths, user_path
 from aas_ros.settings.schema import MAX_BOATS, Settings
 from aas_ros.settings.target import Target
 
@@ -96,7 +96,7 @@ def anchor_paths(flat: Mapping[str, Any], folder: Path) -> dict[str, Any]:
     def anchored(value: Any) -> Any:
         if isinstance(value, list):
             return list(map(anchored, value))
-        return str(folder / Path(value.strip()).expanduser()) if isinstance(value, str) and value.strip() else value
+        return str(folder / user_path(value.strip())) if isinstance(value, str) and value.strip() else value
 
     return {name: anchored(value) if name.split(".")[-1] in keys else value for name, value in flat.items()}
 

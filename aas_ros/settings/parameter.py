@@ -1,6 +1,7 @@
 """One parameter: what it means, and which values it takes."""
 
 import math
+import os
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -50,7 +51,7 @@ class Parameter:
         if self.kind is Paths:
             files = value if isinstance(value, list | tuple) else [value]
             _expect(all(isinstance(one, str | Path) for one in files), name, "a list of file names", value)
-            return tuple(Path(str(one).strip()).expanduser() for one in files if str(one).strip()) or None
+            return tuple(user_path(str(one).strip()) for one in files if str(one).strip()) or None
         if self.kind is list:
             return _names(name, value)
         return self._text(name, value)
@@ -77,7 +78,12 @@ class Parameter:
             _expect(text.lower() in self.choices, name, f"one of {self.allowed}", value)
             return text.lower()
         _expect(bool(text) or not self.default, name, "some text", value)
-        return Path(text).expanduser() if self.kind is Path else text
+        return user_path(text) if self.kind is Path else text
+
+
+def user_path(text: str) -> Path:
+    """With `~` expanded. Unlike `Path.expanduser`, it leaves an unknown `~name` as it is."""
+    return Path(os.path.expanduser(text))  # noqa: PTH111
 
 
 def declare(kind: type, default: Any, help: str, unit: str = "", **rules: Any) -> Any:

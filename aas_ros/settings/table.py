@@ -7,7 +7,14 @@ from aas_ros.settings.parameter import Parameter
 from aas_ros.settings.schema import Settings
 from aas_ros.settings.target import Target
 
-SECTIONS = {"": "Mission", "area": "Area", "<target>": "Each target", "boat": "Boat", "sim": "Simulation"}
+SECTIONS = {
+    "": "Mission",
+    "area": "Area",
+    "<target>": "Each target",
+    "boat": "Boat",
+    "shore": "Shore page",
+    "sim": "Simulation",
+}
 
 
 def parameter_tables() -> str:

@@ -4,6 +4,7 @@ from scipy.signal import lfilter
 
 from aas_ros import AreaSearch, Model, Regions
 from aas_ros.core.track import Segmenter
+from aas_ros.mission.sensors.recording import Recording
 
 TIMES = np.arange(0, 600, 0.2)
 
@@ -43,3 +44,15 @@ def test_a_boat_at_rest_makes_one_segment_however_long_it_reads():
     segment = segmenter.flush()
     assert segment.footprint.points == pytest.approx(np.array([[100, 100]]), abs=0.1) and segment.value == 5
     assert segmenter.flush() is None
+
+
+def test_a_table_is_recorded_as_its_rows_are_one_by_one():
+    rng = np.random.default_rng(0)
+    times = rng.choice([0.1, 200, -5], 3000, p=[0.99, 0.005, 0.005]).cumsum()
+    table = np.column_stack([times, rng.normal(0.1, 0.3, (3000, 2)).cumsum(0), rng.random(3000)])
+    at_once, in_turn = Recording(12), Recording(12)
+    at_once.extend("boat", table)
+    for row in table.tolist():
+        in_turn.add("boat", *row)
+    assert at_once.count == 3000 and at_once.segment_count > 30
+    np.testing.assert_equal(tuple(at_once.readings()), tuple(in_turn.readings()))

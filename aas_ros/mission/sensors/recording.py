@@ -7,12 +7,15 @@ from typing import NamedTuple
 
 import numpy as np
 
+from aas_ros.core.arrays import with_room
 from aas_ros.core.track import Span, Splitter
 from aas_ros.mission.records import EARLIER
 
+DENSE, WINDOW = 8, 512  # after this many readings in one segment, look at this many more at once
+
 
 class Readings(NamedTuple):
-    """A copy of a recording's usable readings, for a job on another thread: n readings in m segments."""
+    """A recording's usable readings, for a job on another thread: n readings in m segments."""
 
     times: np.ndarray  # (n,) seconds; NaN in a survey without a clock
     points: np.ndarray  # (n, 2) where the boat was
@@ -43,7 +46,8 @@ class Recording:
         self.count = self.segment_count = 0  # usable readings and closed segments, an earlier survey's aside
         self._length = segment_length
         self._streams: dict[str, _Stream] = {}
-        self._rows = array("d")  # time, x, y, value, stream, and segment by order of opening
+        self._size = 0
+        self._rows = np.empty((0, 6))  # time, x, y, value, stream, and segment by order of opening
         self._closing_order = array("q")  # of each segment, by order of opening
         self._closed = array("d")  # start, end and previous, by order of closing
 
@@ -60,8 +64,26 @@ class Recording:
         if stream.open < 0:
             stream.open = len(self._closing_order)
             self._closing_order.append(-1)
-        self._rows.extend((time, x, y, value, stream.number, stream.open))
-        self.count += boat != EARLIER
+        self._rows = with_room(self._rows, self._size + 1)
+        self._rows[self._size] = time, x, y, value, stream.number, stream.open
+        self._size, self.count = self._size + 1, self.count + (boat != EARLIER)
+
+    def extend(self, boat: str, table: np.ndarray, refused: str = "") -> None:
+        """As `add` for each (time, x, y, value) row, but quicker where a segment holds many."""
+        if refused:
+            self.refused[refused].frombytes(np.ascontiguousarray(table, float).tobytes())
+            return
+        self._rows, row, unbroken = with_room(self._rows, self._size + len(table)), 0, 0
+        while row < len(table):
+            opened = len(self._closing_order)
+            self.add(boat, *table[row].tolist())
+            row, unbroken = row + 1, unbroken + 1 if opened == len(self._closing_order) else 0
+            if unbroken >= DENSE:
+                stream = self._streams[boat]
+                count = stream.splitter.pass_over(table[row : row + WINDOW])
+                block = self._rows[self._size : self._size + count]
+                block[:, :4], block[:, 4:] = table[row : row + count], (stream.number, stream.open)
+                row, self._size, self.count = row + count, self._size + count, self.count + count * (boat != EARLIER)
 
     def cut(self, boat: str | None = None) -> bool:
         """Close a boat's open segment, or every boat's. Return whether any was open."""
@@ -77,8 +99,8 @@ class Recording:
         return splitter.origin if splitter and splitter.latest - splitter.start > seconds else None
 
     def readings(self) -> Readings:
-        """A copy of all that is usable so far."""
-        rows, closed = np.array(self._rows).reshape(-1, 6), np.array(self._closed).reshape(-1, 3)
+        """All that is usable so far. Rows are never rewritten, so another thread may read the result."""
+        rows, closed = self._rows[: self._size], np.array(self._closed).reshape(-1, 3)
         streams, segments = rows[:, 4].astype(np.int32), np.array(self._closing_order)[rows[:, 5].astype(int)]
         earlier = streams == (self._streams[EARLIER].number if EARLIER in self._streams else -1)
         spans, previous = closed[:, :2], closed[:, 2].astype(int)
