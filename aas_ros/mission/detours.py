@@ -1,9 +1,10 @@
-"""The water that is left between marks of obstacles and shallows, and the way out of one."""
+"""The water that is left between marks of obstacles and shallows, and the ways out of one."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
+import numpy as np
 import shapely
 from shapely.geometry.base import BaseGeometry
 
@@ -13,26 +14,23 @@ from aas_ros.mission.site import Point
 
 Disc = tuple[float, float, float]  # x, y and radius
 
+# No benchmark set these; the `field_days` benchmark tests them.
 SCALES = (1.0, 0.5, 0.25)  # a mark's size is a guess, so marks shrink in these steps while they close the way home
 CLEAR_METRES = 1.0  # between a disc and the landing, and the most by which a retreat cuts across its trail
+ESCAPE_METRES = np.arange(10.0, 61.0, 5.0)
+ESCAPE_TURNS = np.radians([0, 90, -90, 45, -45, 135, -135, 180])  # from straight away from the nearest mark
 
 
-def discs_to_avoid(
-    water: BaseGeometry, marks: Sequence[Mark], allowance: float, start: Point, landing: Point, trail: Sequence[Place]
-) -> tuple[Disc, ...]:
-    """The marks, widened by the corner `allowance`, at the largest scale that leaves a way from `start` to `landing`.
-
-    None covers the landing. If even the smallest close the way, there are none, and the boat tries to get through.
-    """
+def shrinking_discs(
+    water: BaseGeometry, marks: Sequence[Mark], allowance: float, landing: Point
+) -> Iterator[tuple[Disc, ...]]:
+    """The marks, widened by the corner `allowance`, at each scale that leaves some water. None covers the landing."""
+    room = [math.dist((mark.x, mark.y), landing) - CLEAR_METRES for mark in marks]
     for scale in SCALES if marks else ():
-        room = (math.dist((mark.x, mark.y), landing) - CLEAR_METRES for mark in marks)
         radii = (min(scale * (mark.radius + allowance), most) for mark, most in zip(marks, room, strict=True))
         discs = tuple((mark.x, mark.y, radius) for mark, radius in zip(marks, radii, strict=True) if radius > 0)
-        parts = shapely.get_parts(without(water, discs))
-        ends = shapely.points([[start, *way_out(discs, start, trail, water)][-1], landing])
-        if len(parts) and len(set(shapely.distance(parts[:, None], ends).argmin(axis=0))) == 1:
-            return discs
-    return ()
+        if not without(water, discs).is_empty:
+            yield discs
 
 
 @lru_cache(maxsize=2 * len(SCALES))
@@ -42,23 +40,33 @@ def without(water: BaseGeometry, discs: tuple[Disc, ...]) -> BaseGeometry:
     return polygonal(water.difference(shapely.union_all(covered))) if discs else water
 
 
-def way_out(discs: tuple[Disc, ...], start: Point, trail: Sequence[Place], water: BaseGeometry) -> list[Point]:
+def retreat(water: BaseGeometry, discs: tuple[Disc, ...], start: Point, trail: Sequence[Place]) -> list[Point]:
     """Waypoints that lead a boat out of the discs the way it came, since the nearest edge may lie beyond a boom.
 
     There are none if it is in no disc, or if its trail leaves `water` first.
     """
-
-    def covered(point: Point) -> bool:
-        return any(math.hypot(point[0] - x, point[1] - y) < radius - CLEAR_METRES for x, y, radius in discs)
-
-    if not covered(start):
+    if not any(math.dist(start, (x, y)) < radius - CLEAR_METRES for x, y, radius in discs):
         return []
-    path = [start]
+    path, free = [start], without(water, discs)
     for place in reversed(trail):
         point = place.x, place.y
         passed = next((index for index, each in enumerate(path) if math.dist(each, point) < 2 * CLEAR_METRES), None)
         path = [*path[: len(path) if passed is None else max(passed, 1)], point]  # without the loops of earlier tries
-        if shapely.intersects_xy(without(water, discs), *point):
+        if shapely.intersects_xy(free, *point):
             line = shapely.LineString(path).simplify(CLEAR_METRES)
             return list(line.coords)[1:] if water.buffer(3 * CLEAR_METRES).covers(line) else []
     return []
+
+
+def escape(
+    water: BaseGeometry, discs: tuple[Disc, ...], start: Point, marks: Sequence[Mark], tries: int
+) -> list[Point]:
+    """A straight leg out of the discs for a boat that cannot retreat, in another direction at each of its `tries`."""
+    mark = min(marks, key=lambda mark: math.dist(start, (mark.x, mark.y)))
+    free, safe, ends = without(water, discs), water.buffer(3 * CLEAR_METRES), []
+    for angle in math.atan2(start[1] - mark.y, start[0] - mark.x) + ESCAPE_TURNS:
+        points = start + np.outer(ESCAPE_METRES, [math.cos(angle), math.sin(angle)])
+        for x, y in points[shapely.intersects_xy(free, *points.T)][:1].tolist():
+            if safe.covers(shapely.LineString([start, (x, y)])):
+                ends.append((x, y))
+    return [ends[tries % len(ends)]] if ends else []

@@ -26,7 +26,7 @@ class Setup:
     @property
     def question(self) -> object:
         """All that the verdicts depend on, beside the readings."""
-        return self.survey, self.settings.targets, self.settings.confidence, self.settings.seed
+        return self.survey, self.site, self.settings.targets, self.settings.confidence, self.settings.seed
 
 
 @dataclass(frozen=True)
@@ -54,9 +54,8 @@ class Answer:
 class Jobs:
     """Holds the estimator and the route planner, and builds them again within a job when they are out of date."""
 
-    def __init__(self, setup: Setup) -> None:
+    def __init__(self) -> None:
         self._setup: Setup | None = None
-        self.prepare(setup)
 
     def prepare(self, setup: Setup) -> Estimator:
         """Build what `setup` changes, and return the estimator. Slow."""

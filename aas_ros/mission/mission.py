@@ -18,7 +18,7 @@ from aas_ros.mission.scheduler import Scheduler
 from aas_ros.mission.site import Site
 from aas_ros.mission.status import NextStart, State, Status
 from aas_ros.mission.summary import summarise
-from aas_ros.mission.terms import Terms
+from aas_ros.mission.terms import FENCE, Terms
 from aas_ros.settings import Settings
 
 BUSIEST_FIRST = list(State)
@@ -33,6 +33,8 @@ class Mission:
     def __init__(self, settings: Settings, site: Site, history: History | None = None) -> None:
         self._open(settings, site, history or History.new(settings, site))
         self._scheduler = Scheduler(Setup(self.settings, self.site, self.history.segment_length))
+        if not any(name.startswith(FENCE) for name in self.terms.zones):  # a logged fence may be mended by now
+            self._scheduler.estimator()  # refuses a mission that cannot be run
         self._clock = Clock(self.history.last_time)
         self._out = Outbox(site.frame, lambda record: self.history.add(record))
         self._boats = [

@@ -28,9 +28,7 @@ def make_request(
     others = [other for other in fleet if other is not controller]
     dwell = 0.0 if settings.under_way else settings.settling + settings.sample_seconds
     reach, marks, track = controller.budget.reach(dwell), history.avoided, controller.track
-    # Every other time that it stalls on one spot it tries another way, since the way it came may be closed too.
-    stalls = controller.driver.stalls
-    retraces = marks and controller.driver.legs.end is None and (stalls < 2 or stalls % 2)
+    halted = controller.driver.legs.end is None
     metres = reach.metres - controller.driver.legs.remaining(position)
     if settings.under_way and settings.max_samples:  # a region to spare, so that the count ends the trip
         segments = (settings.max_samples - history.samples) / len(fleet)
@@ -50,7 +48,8 @@ def make_request(
         avoid=_avoid(others, settings, history, now),
         shun=_water_to_leave(controller, history) if settings.under_way else None,
         marks=marks,
-        trail=track.places[track.trip.first_place :] if retraces else (),
+        trail=track.places[track.trip.first_place :] if marks and halted else (),
+        stalls=controller.driver.stalls * halted,
     )
 
 

@@ -15,7 +15,7 @@ from aas_ros.core.planning.planner import NoPlan, Planner
 from aas_ros.core.routes import Router, path_length
 from aas_ros.core.search import AreaSearch
 from aas_ros.mission.boat.leg_follower import SafeWater
-from aas_ros.mission.detours import Disc, discs_to_avoid, way_out, without
+from aas_ros.mission.detours import SCALES, Disc, escape, retreat, shrinking_discs, without
 from aas_ros.mission.records import Mark, Place
 from aas_ros.mission.site import Point, Site
 from aas_ros.settings import Settings
@@ -25,6 +25,7 @@ SHUT_IN = "no goal can be reached from here: drive the boat to open water"
 CUT_OFF = "a keep-out zone closes the way home"
 WAIT_REASONS = {NoPlan.UNREACHABLE: SHUT_IN, NoPlan.AVOIDED: "every goal is barred or near another boat"}
 LEAST_LEG_RADII = 3.0  # arrival radii
+LONG_DETOUR_METRES = 100.0  # about what it costs to run into an obstacle again; no benchmark set it
 BASIN_SHARE = 0.02  # a part of the water this small, and smaller than a region, is not worth a mission
 
 
@@ -44,6 +45,7 @@ class Request:
     shun: BaseGeometry | None = None  # avoided too, unless no other goal is left
     marks: Sequence[Mark] = ()
     trail: Sequence[Place] = ()  # the way that it came, by which it backs out of a mark
+    stalls: int = 0  # in a row, on this spot
 
 
 class Purpose(Enum):
@@ -69,7 +71,9 @@ class RoutePlanner:
     def __init__(self, settings: Settings, site: Site, searches: Sequence[AreaSearch], segment_length: float) -> None:
         self._settings, self._site, self._searches = settings, site, searches
         self._boat, self._safe_water = _planned_boat(settings, segment_length), SafeWater(site)
-        self._planner = lru_cache(len(settings.boats) + 1)(self._new_planner)  # by the discs that it avoids
+        self._planner = lru_cache(len(SCALES) * len(settings.boats) + 1)(
+            self._new_planner
+        )  # by the discs that it avoids
         self._unmarked = self._planner(()).router
 
     def route(self, request: Request, unreachable: list[int], recheck: Sequence[Point] = ()) -> Route:
@@ -80,9 +84,9 @@ class RoutePlanner:
         if _entry(self._unmarked, request.start) is None or not self._may_approach(request.start):
             return Route(Purpose.WAIT, "no safe way to the search area: drive the boat closer")
         landing, cut_off = self._landing(request.start, request.home)
-        planner, retreat = self._detour(request.start, landing, request.marks, request.trail)
-        seconds = request.seconds - path_length(np.array([request.start, *retreat])) / self._boat.speed
-        request = replace(request, start=[request.start, *retreat][-1], home=landing, seconds=seconds)
+        planner, way_out = self._detour(replace(request, home=landing))
+        seconds = request.seconds - path_length(np.array([request.start, *way_out])) / self._boat.speed
+        request = replace(request, start=[request.start, *way_out][-1], home=landing, seconds=seconds)
         reason = request.homeward or (LITTLE_LEFT if self._little_left(unreachable) else "")
         route = (
             (self._through(planner.router, recheck, request) if recheck else None)
@@ -91,13 +95,14 @@ class RoutePlanner:
         )
         if route.purpose is Purpose.WAIT:
             return route
-        return replace(route, waypoints=retreat + route.waypoints, safe_water=self._safe_water)
+        return replace(route, waypoints=way_out + route.waypoints, safe_water=self._safe_water)
 
     def way_home(self, start: Point, home: Point, marks: Sequence[Mark]) -> float:
         """Metres by water and round the marks, or in a straight line if there is no such way."""
         landing = self._landing(start, home)[0]
-        metres = self._detour(start, landing, marks, ())[0].router.length(start, landing)
-        return metres if math.isfinite(metres) else math.dist(start, home)
+        choices = [*shrinking_discs(self._site.water, marks, self._site.allowance, landing), ()]
+        lengths = (self._planner(discs).router.length(start, landing) for discs in choices)
+        return next(filter(math.isfinite, lengths), math.dist(start, home))
 
     def _new_planner(self, discs: tuple[Disc, ...]) -> Planner:
         settings, site = self._settings, self._site
@@ -110,13 +115,27 @@ class RoutePlanner:
             seed=settings.seed,
         )
 
-    def _detour(
-        self, start: Point, landing: Point, marks: Sequence[Mark], trail: Sequence[Place]
-    ) -> tuple[Planner, list[Point]]:
-        """The planner that goes round the marks, and the waypoints out of any that the boat is in."""
-        site = self._site
-        discs = discs_to_avoid(site.water, marks, site.allowance, start, landing, trail)
-        return self._planner(discs), way_out(discs, start, trail, site.water)
+    def _detour(self, request: Request) -> tuple[Planner, list[Point]]:
+        """The planner that goes round the marks, and the waypoints out of any that the boat is in.
+
+        Marks shrink while they close the way home or, for a boat that is on it, make it far longer. If even the
+        smallest close it, the boat tries to get through.
+        """
+        water, start, best, shortest = self._site.water, request.start, None, math.inf
+        for discs in shrinking_discs(water, request.marks, self._site.allowance, request.home):
+            planner, way_out = self._planner(discs), self._way_out(discs, request)
+            metres = planner.router.length([start, *way_out][-1], request.home)
+            if metres < shortest - LONG_DETOUR_METRES:
+                best, shortest = (planner, way_out), metres
+                if not request.homeward or metres < math.dist(start, request.home) + LONG_DETOUR_METRES:
+                    break
+        return best or (self._planner(()), self._way_out((), request))
+
+    def _way_out(self, discs: tuple[Disc, ...], request: Request) -> list[Point]:
+        """Weed lets go in any direction, and the way back may be closed too, so a boat that is stuck tries them all."""
+        if request.stalls > 1 and request.marks:
+            return escape(self._site.water, discs, request.start, request.marks, request.stalls - 2)
+        return retreat(self._site.water, discs, request.start, request.trail)
 
     def _landing(self, start: Point, home: Point) -> tuple[Point, bool]:
         """Where the way home ends, and whether a keep-out zone makes it end short."""

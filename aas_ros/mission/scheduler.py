@@ -4,6 +4,7 @@ import math
 
 from aas_ros.core.errors import InputError
 from aas_ros.mission.boat.controller import BoatController
+from aas_ros.mission.boat.track import DRIVING
 from aas_ros.mission.estimator import Estimator
 from aas_ros.mission.events import Compute, Computed
 from aas_ros.mission.history import History
@@ -11,6 +12,7 @@ from aas_ros.mission.jobs import Answer, Job, Jobs, Setup
 from aas_ros.mission.requests import make_request
 from aas_ros.mission.site import Point
 
+REGIONS_PER_SEGMENT = 2000  # between routes, a lake with more regions is judged only every few segments
 RETRY_SECONDS = 10.0  # between jobs, once two in a row have failed
 MEASURE_METRES, MEASURE_METRES_ON_ROUTE = 3.0, 15.0  # that a boat moves before its way home is measured again
 
@@ -22,14 +24,14 @@ class Scheduler:
         self.setup = setup  # may be replaced at any time
         self.error: Exception | None = None  # of the last job that failed
         self.trouble = ""  # why the boats cannot search
-        self._jobs = Jobs(setup)
+        self._jobs = Jobs()
         self._busy = False
         self._judged: tuple[Setup, int] | None = None  # and the number of segments, as of the last verdicts
         self._judging = setup, 0  # likewise, of the job that is out
         self._failed, self._retry_after = False, -math.inf
 
     def estimator(self) -> Estimator:
-        """The jobs' own, so take it only while none is out."""
+        """The jobs' own, so take it only while none is out. It is built, with the route planner, if that is due."""
         return self._jobs.prepare(self.setup)
 
     def is_done(self, history: History) -> bool:
@@ -44,12 +46,15 @@ class Scheduler:
         ways = {each.name: ends for each in fleet if (ends := _way_to_measure(each))}
         judging = self.setup, history.segment_count
         adrift = any(each.name in ways and each.driver.legs.end is None for each in fleet)
-        if not (wanting or adrift or judging != self._judged):
+        unjudged = judging[1] - self._judged[1] if self._judged and self._judged[0] is self.setup else math.inf
+        driving = any(each.state in DRIVING for each in fleet)
+        due = unjudged >= max(1, driving * len(self.setup.site.regions) // REGIONS_PER_SEGMENT)
+        if not (wanting or adrift or due):
             return None
         first = min(wanting, key=lambda each: each.driver.wanted_since or 0.0, default=None)
         request = make_request(first, fleet, self.setup, history, now) if first else None
         # The way home needs no verdicts, so neither a slow nor a broken model delays it.
-        needs_verdicts = not request.homeward if request else judging != self._judged and not (self._failed and adrift)
+        needs_verdicts = not request.homeward if request else due and not (self._failed and adrift)
         readings = history.snapshot() if needs_verdicts else None
         job = Job(self.setup, readings, history.visited, history.avoided, ways, request)
         self._busy, self._judging = True, judging

@@ -91,9 +91,9 @@ class Site:
         try:
             return navigable(self.open_water, clearance)
         except InputError:
-            raise InputError(
-                f"no water lies {clearance:g} m from shore: lower area.shore_margin or boat.corner_allowance"
-            ) from None
+            advice = "lower area.shore_margin or boat.corner_allowance"
+            zones = "" if self.keep_out is None else ", or check the keep-out zones and the autopilot's fence"
+            raise InputError(f"no water lies {clearance:g} m from shore: {advice}{zones}") from None
 
     @cached_property
     def open_water(self) -> BaseGeometry:
@@ -102,8 +102,8 @@ class Site:
 
     def unreachable(self, places: Iterable[Point]) -> list[int]:
         """Indices of the regions that boats at these places can neither enter nor come near the most of."""
-        parts = shapely.get_parts(self.water)
-        used = frozenset(int(shapely.distance(parts, shapely.Point(place)).argmin()) for place in places)
+        parts, points = shapely.get_parts(self.water), shapely.points(np.reshape(list(places), (-1, 2)))
+        used = frozenset(shapely.distance(parts[:, None], points).argmin(axis=0).tolist())
         if used not in self._unreachable:
             routes, shapes = shapely.union_all(parts[sorted(used)]), self.regions.shapes
             near = routes.buffer(1.5 * (self.margin + self.allowance) + 1e-3).intersection(self.open_water)

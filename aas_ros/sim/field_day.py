@@ -28,12 +28,13 @@ PACK_METRES = (200, 2000)  # that a battery lasts
 MISSION = {
     "targets": ["oxygen"],
     "oxygen": {"below": 5, "response_time": 0, "delay": 0},
-    "oxygen.model": {"kernel": "se", "length_scale": 60, "std": 1, "noise_std": 0.1, "mean": 6},
+    "oxygen.model": {"kernel": "se", "length_scale": 150, "std": 1, "noise_std": 0.1, "mean": 6},
     "area": {"cell": 100, "shore_margin": 3},
     "boat": {"endurance_minutes": 4, "stall_seconds": 10},
     "sim": {"rate": 0.5, "length_scale": 60},
     "end_when_unflagged": 0,
 }
+SHOAL_METRES = 6.0  # from where a boat grounds to where its sounder shows shallows
 AIR = 11.111  # what the sonde reads when it is lifted out
 # A boat that is freed too late may take this many times its shortest way home, and this long more per hazard and mark.
 DETOUR, DETOUR_SECONDS = 1.5, 30.0
@@ -51,6 +52,7 @@ def _world(number: int) -> World:
     width, height = rng.uniform(130, 190, 2)
     island = shapely.Point(rng.uniform(0.4, 0.6, 2) * (width, height)).buffer(rng.uniform(5, 18), quad_segs=2)
     sampling = {"sampling": "stop", "sample_seconds": 4} if number % 5 == 4 else {}
+    sampling["policy"] = "random" if number % 2 else "auto"  # random goals lie far off and behind the island
     return World(
         parse({**MISSION, **sampling, "sim.seed": number}), shapely.box(0, 0, width, height).difference(island)
     )
@@ -103,7 +105,7 @@ class FieldDay(Simulation):
         self._keep("it comes home", back)
         self._keep("it is home within its budget, or as soon as it is free", self._used <= max(budget, self._due))
         self._keep("its battery lasts, unless it is forced off its way", self._boat.charge > 0 or self._diverted)
-        self._tally.update({"trips": 1, "late": self._used > budget, "flat": self._boat.charge <= 0})
+        self._tally.update({"trips": 1, "late": self._used > budget, "flat": int(self._boat.charge <= 0)})
 
     def step(self) -> None:
         before, boat = self._position, self._boat
@@ -191,7 +193,10 @@ class FieldDay(Simulation):
         self._place(self._boat.booms, shapely.LineString([(x - east, y - north), (x + east, y + north)]))
 
     def _shallows(self) -> None:
-        self._place(self._boat.shoals, shapely.Point(self._ahead(20)).buffer(self._rng.uniform(2, 8), quad_segs=2))
+        """A shoal ahead, but not where the boat has already been."""
+        shoal = shapely.Point(self._ahead(20)).buffer(self._rng.uniform(2, 8), quad_segs=2)
+        if not shoal.buffer(SHOAL_METRES).intersects(shapely.MultiPoint(self.runner.mission.history.track("boat"))):
+            self._place(self._boat.shoals, shoal)
 
     def _weed(self) -> None:
         self._boat.in_weed = True

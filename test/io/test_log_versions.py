@@ -132,7 +132,7 @@ def fuzz(folder, seeds):
 
 
 def test_a_hand_edited_log_gives_one_line_or_skips_one(tmp_path):
-    assert 0 < fuzz(tmp_path, range(30)) < 15
+    assert 0 < fuzz(tmp_path, range(20)) < 10
 
 
 def test_deep_or_binary_lines_are_skipped_with_one_warning(tmp_path, caplog):

@@ -395,3 +395,25 @@ def test_a_ground_station_hears_each_change_once():
         ("finished: the budget is used up", False),
     ]
     assert any(notice.text.startswith("oxygen: 1 new flag, ") for notice in heard)
+
+
+def test_a_boat_that_is_boxed_in_ahead_and_astern_leaves_sideways():
+    rig = far_out({"boat.stall_seconds": 10})
+    rig.operator("home")
+    rig.wait(40)
+    x, y = rig.position
+    rig.boat.booms = [shapely.LineString([(x + east, y - 8), (x + east, y + 8)]) for east in (-2.5, 1.5)]
+    assert rig.finish().minutes < 8
+    assert rig.is_home
+
+
+def test_the_fence_of_another_lake_holds_the_boat_until_it_is_mended(tmp_path):
+    rig = Rig(log_dir=tmp_path)
+    rig.may_fail = True
+    rig.feed(Fence(0, "boat", (rig.site.frame.unproject(shapely.box(900, 0, 1200, 200)),)))
+    assert "the autopilot's fence" in rig.started(5).status.reason
+    assert not rig.goals
+    rig = rig.restarted()
+    rig.may_fail = True
+    rig.feed(Fence(rig.time, "boat"))
+    assert rig.started(25).status.state == "searching"

@@ -80,7 +80,7 @@ def test_fault_holds_until_the_operator_starts_again():
 
 def test_low_battery_sends_it_home_even_with_a_dead_sensor():
     rig = Rig().started(100)
-    for unalarming in (0.8, math.nan, 0.0, -0.01):
+    for unalarming in (0.8, math.nan, 0.0, -0.01, math.inf):
         rig.feed(Battery(rig.time, "boat", unalarming))
     assert rig.wait(1).state == "searching"
     rig.feed(Battery(rig.time, "boat", 0.2))

@@ -37,6 +37,13 @@ def test_switched_off_without_stop_and_launched_a_week_later_from_another_ramp(t
     assert read_outcome(old.runner.log.path).readings == counted
 
 
+def test_a_computer_without_a_clock_at_least_finds_its_new_ramp(tmp_path):
+    rig = Rig(SHORT, log_dir=tmp_path).started(60).restarted()
+    rig.place(238, 20)
+    assert rig.wait(2).next_start is NextStart.NEW_TRIP
+    assert rig.started(5).home == (238, 20)
+
+
 def test_a_boat_left_disarmed_for_hours_does_not_set_off_when_armed():
     rig = Rig({"survey_gap_hours": 0.05}).started()
     rig.feed(Control(rig.time, "boat", False, "disarmed"))

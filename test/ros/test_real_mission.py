@@ -17,6 +17,7 @@ from rclpy.parameter import Parameter
 from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import BatteryState, NavSatFix, NavSatStatus
 from std_msgs.msg import Float32
+from visualization_msgs.msg import MarkerArray
 
 from aas_ros.io.log import read_outcome
 from aas_ros.ros.inputs.subscriptions import to_stamp
@@ -164,6 +165,9 @@ def test_a_survey_over_two_batteries_with_a_reload_a_clients_zone_and_a_recall(r
     call = client.call_async(Revise.Request(zone="swimmers", outline=Polygon(points=corners), endurance_minutes=30.0))
     assert ros.wait_for(call.result, "the answer").success
     ros.wait_for(lambda: sites[-1].keep_out and sites[-1].targets[0].below == 4, "the revised site")
+    pictures = ros.watch(MarkerArray, "/area_search_node/markers", LATCHED)
+    wanted = {"oxygen below 4 mg/L", "keep out"}
+    ros.wait_for(lambda: wanted <= {m.text for each in pictures for m in each.markers}, "the revised picture")
 
     battery.publish(BatteryState(percentage=0.2))
     one = scene.wait("finished", "the battery is low")

@@ -2,15 +2,13 @@
 
 import math
 
-import shapely
-
 from aas_ros.mission import events
 from aas_ros.mission.boat.budget import BATTERY_LOW, Budget
 from aas_ros.mission.boat.driver import Driver
 from aas_ros.mission.boat.hazards import NEAR_HOME_METRES, Sounder
 from aas_ros.mission.boat.leg_follower import Step
 from aas_ros.mission.boat.recorder import Recorder
-from aas_ros.mission.boat.track import DRIVING, SWAP_RISE
+from aas_ros.mission.boat.track import DRIVING, is_relaunched
 from aas_ros.mission.clock import Clock
 from aas_ros.mission.history import History
 from aas_ros.mission.outbox import Outbox
@@ -22,9 +20,9 @@ from aas_ros.mission.status import BoatStatus, State
 from aas_ros.settings import BoatSettings, Settings
 
 RECALLED = "called home by the operator"
+MOST_CHARGE = 1.05  # a monitor that shows more is wrong
 MAX_ABORTS = 5  # goals in a row that make a fault
 FAULT_SECONDS = 20.0  # that a boat rests after a fault, before it tries for home
-RAMP_METRES = 30.0  # a battery that is swapped this near home begins a new trip
 LOST_SECONDS = 30.0  # without a position, before the rest of a fleet may finish without a boat
 NOT_OURS = (State.WAITING, State.PAUSED, State.SUSPENDED, State.HOME)  # the budget's clock stands still
 BREAKS = {  # why readings do not count, by state
@@ -110,7 +108,7 @@ class BoatController:
         )
 
     def measure(self, event: events.Measurement) -> None:
-        """Take a measurement, and log what is due."""
+        """Take a measurement. Readings are logged at the next tick."""
         recorder = self._recorder
         if isinstance(event, events.Reading):
             recorder.hear(event)
@@ -122,12 +120,15 @@ class BoatController:
         elif isinstance(event, events.Depth):
             self._sound(event.metres)
         else:
-            recorder.charge = event.charge if event.charge > 0 else math.nan  # drivers send 0 for unknown
+            recorder.charge = (
+                event.charge if 0 < event.charge <= MOST_CHARGE else math.nan
+            )  # drivers send 0 for unknown
             if recorder.keeping:
                 recorder.log_charge(self.track, self.boat.low_battery)
-        self.log_readings()
 
     def break_track(self) -> None:
+        """The clock is being set back."""
+        self.log_readings()
         self._recorder.break_track()
 
     def keep_measurements(self, keeping: bool) -> None:
@@ -158,18 +159,11 @@ class BoatController:
             self._fault, self._return_from = reason, self._clock.now + FAULT_SECONDS if may_return else math.inf
 
     def begins_trip(self, all_home: bool) -> bool:
-        """Whether `start` would give it a fresh budget and a new home.
-
-        An autopilot that restarts shows any battery as full, so one that is swapped counts only at the shore.
-        """
-        trip, position = self.track.trip, self.position
-        if trip.arrived and all_home:
+        """Whether `start` would give it a fresh budget and a new home."""
+        if self.track.trip.arrived and all_home:
             return True
-        if not (position and trip.home and (trip.swapped or self._recorder.charge > trip.shown + SWAP_RISE)):
-            return False
-        here, lake = shapely.Point(position), self._site.lake
-        ashore = not lake.covers(here) or lake.boundary.distance(here) < self._site.margin
-        return ashore or math.dist(position, trip.home) <= RAMP_METRES
+        position = self.position
+        return position is not None and is_relaunched(self.track, position, self._recorder.charge, self._site)
 
     def launch(self) -> None:
         """Begin another trip."""

@@ -13,6 +13,8 @@ NEIGHBOUR_METRES = 20.0  # a mark whose edge is this near is taken for the same 
 SAME_METRES = 3.0
 NEAR_HOME_METRES = 10.0
 SHALLOW_ECHOES = 2  # in a row, since a fish gives one
+SHOALING_METRES = 0.1
+BEACH_MARGIN = 1.5  # the way in may cross more of a beach's shallows than the way out did
 
 
 def new_mark(time: float, boat: str, kind: str, place: Point, marks: Iterable[Mark]) -> Mark | None:
@@ -26,21 +28,29 @@ def new_mark(time: float, boat: str, kind: str, place: Point, marks: Iterable[Ma
 
 
 class Sounder:
-    """Notices the step from deep water into shallows, so that a boat can always leave them."""
+    """Notices the step into shallows, and each further step toward the bottom, so that a boat can always leave them."""
 
     def __init__(self) -> None:
         self.depth = math.nan
-        self._echoes = SHALLOW_ECHOES  # shallow ones in a row
+        self._alarm: float | None = None  # the depth to back out of; None until it has been in deep water
+        self._echoes = 0  # in a row, below the alarm
         self._beach = 0.0  # how far the shallows reach that the boat was launched in
 
     def sound(self, depth: float, min_depth: float, from_home: float, homeward: bool) -> bool:
-        """Take an echo, `from_home` metres out. Return whether the boat has just come into shallows to back out of."""
+        """Take an echo, `from_home` metres out. Return whether the boat must back out."""
         self.depth = depth if 0 < depth < math.inf else math.nan
-        if not self.depth < min_depth:
-            self._echoes *= math.isnan(self.depth)
+        if math.isnan(self.depth):
             return False
-        self._echoes += 1
-        if self._echoes > SHALLOW_ECHOES and from_home < self._beach + NEAR_HOME_METRES and not homeward:
-            self._beach = max(self._beach, from_home)
-        landing = homeward and from_home < 1.5 * self._beach + NEAR_HOME_METRES
-        return self._echoes == SHALLOW_ECHOES and not landing
+        if depth >= min_depth:
+            self._alarm = min_depth
+        if self._alarm is None:
+            if from_home < self._beach + NEAR_HOME_METRES:
+                self._beach = max(self._beach, from_home)
+            else:  # it was restarted in these shallows
+                self._alarm = depth - SHOALING_METRES
+            return False
+        self._echoes = self._echoes + 1 if depth < self._alarm else 0
+        if self._echoes < SHALLOW_ECHOES:
+            return False
+        self._alarm, self._echoes = depth - SHOALING_METRES, 0
+        return not (homeward and from_home < BEACH_MARGIN * self._beach + NEAR_HOME_METRES)

@@ -4,12 +4,15 @@ import math
 from bisect import bisect
 from dataclasses import dataclass, field
 
+import shapely
+
 from aas_ros.mission.records import Change, Charge, Decision, Launch, Place, Recall
-from aas_ros.mission.site import Point
+from aas_ros.mission.site import Point, Site
 from aas_ros.mission.status import State
 
 DRIVING = (State.SEARCHING, State.RETURNING)
 STILL_METRES = 0.5  # a boat that moves less between two places is held fast, which says nothing of its speed
+RAMP_METRES = 30.0
 SWAP_RISE = 0.2  # of a full charge: more than a battery recovers at rest
 
 
@@ -124,3 +127,19 @@ class Track:
     def _efforts(self, moved: float, nearer_home: float) -> tuple[Effort, ...]:
         """The efforts that a stretch counts for. It is inbound if it points within 60° of home."""
         return (self.trip.overall, self.trip.inbound) if nearer_home > moved / 2 else (self.trip.overall,)
+
+
+def is_relaunched(track: Track, position: Point, charge: float, site: Site) -> bool:
+    """Whether a boat that did not finish its trip has since been given a new battery, or carried to another ramp.
+
+    An autopilot that restarts shows any battery as full, so a rise in `charge` counts only at home or at the shore.
+    """
+    trip = track.trip
+    if trip.home is None:
+        return False
+    swapped = trip.swapped or charge > trip.shown + SWAP_RISE
+    if math.dist(position, trip.home) <= RAMP_METRES:
+        return swapped
+    carried = math.dist(position, (track.places[-1].x, track.places[-1].y)) > RAMP_METRES  # with the node off
+    here = shapely.Point(position)
+    return (swapped or carried) and (not site.lake.covers(here) or site.lake.boundary.distance(here) < site.margin)
