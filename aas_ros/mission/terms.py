@@ -15,6 +15,7 @@ from aas_ros.settings import Settings, parameters, update
 
 FILE_ZONES = "mission file"  # the name of the zones in `area.keep_out`
 FENCE = "fence of "  # and the boat's name
+UNRELATED = {"area.grid", "log_dir", "shore.address", "shore.port", "shore.host_name"}  # to a survey under way
 # Parameters, by the last part of their name:
 FIXED = {"targets", "boats", "sampling", "cell", "datum", "unit"}  # readings or regions would mean something else
 LIVE = {  # the rest need a restart of the node
@@ -68,7 +69,7 @@ class Terms:
         before = {name: value for name, _, value in parameters(self.file)}
         changes = {}
         for name, _, value in parameters(settings):
-            if before.get(name) == value or name.startswith("sim.") or name in ("area.grid", "log_dir"):
+            if before.get(name) == value or name.startswith("sim.") or name in UNRELATED:
                 continue
             key = name.rpartition(".")[2]
             if key in FIXED or (live and key not in LIVE):

@@ -8,6 +8,7 @@ from pathlib import Path
 from aas_ros.settings.area import AreaSettings
 from aas_ros.settings.boat import BoatSettings
 from aas_ros.settings.parameter import declare
+from aas_ros.settings.shore import ShoreSettings
 from aas_ros.settings.sim import SimSettings
 from aas_ros.settings.target import Target
 
@@ -39,6 +40,7 @@ class Settings:
     targets: tuple[Target, ...] = ()
     boats: tuple[BoatSettings, ...] = (BoatSettings(),)
     sim: SimSettings = SimSettings()
+    shore: ShoreSettings = ShoreSettings()
 
     @property
     def under_way(self) -> bool:
