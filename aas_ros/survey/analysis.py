@@ -29,7 +29,6 @@ from aas_ros.settings import Target
 from aas_ros.survey.coverage import local_points
 
 NEAR_METRES = 100.0  # readings further than this from the area are left out
-BLOCK = 10_000  # rows turned into Python numbers at a time
 
 
 @dataclass(frozen=True)
@@ -89,9 +88,8 @@ def record(streams: Sequence[Stream], recording: Recording) -> None:
     for number, stream in enumerate(streams):
         name = f"survey {number}"
         for reason, rows in {"": np.flatnonzero(stream.usable), **stream.refused}.items():
-            for block in np.array_split(rows, 1 + len(rows) // BLOCK):
-                for time, x, y, value in zip(*stream.table[block].T.tolist(), strict=True):
-                    recording.add(name, time, x, y, value, reason)
+            if len(rows):
+                recording.extend(name, stream.table[rows], reason)
         recording.cut(name)
 
 
