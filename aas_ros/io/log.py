@@ -37,6 +37,7 @@ class MissionLog:
         self._open(path, header)
 
     def append(self, record: Record) -> None:
+        """Queue a record for the next `sync`."""
         self._lines.append(encode(record, self._frame))
 
     def sync(self) -> None:
@@ -69,6 +70,7 @@ class MissionLog:
         return _fold(path)[1]
 
     def close(self) -> None:
+        """Release the file and the folder. What has not been synced is dropped."""
         self._file.close()
         self._lock.close()
 

@@ -15,6 +15,7 @@ class Clock:
         self._past: list[tuple[float, float]] = []  # offset and end of each stretch before a rewind
 
     def is_rewind(self, time: float) -> bool:
+        """Whether a tick at this `time`, on the driver's clock, would set it back."""
         return time + self._offset < self.now - 1e-3
 
     def tick(self, time: float) -> float | None:

@@ -90,6 +90,7 @@ class Mission:
         return "the survey is too old to go on with" if action == "home" and self.is_closed() else ""
 
     def status(self) -> Status:
+        """What the operator sees now."""
         boats, history = [controller.status() for controller in self._boats], self.history
         state, reason = self._phase, self._reason
         if state is State.RUNNING:

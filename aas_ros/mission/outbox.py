@@ -20,10 +20,12 @@ class Outbox:
         self._commands.append(command)
 
     def write(self, record: Record) -> None:
+        """Fold a record in, and have it logged."""
         self._fold(record)
         self._commands.append(Write(record))
 
     def decide(self, time: float, boat: str, action: str, point: Point, reason: str) -> None:
+        """Log a decision about a place, in local metres."""
         self.write(Decision(time, boat, action, round(point[0], 3), round(point[1], 3), reason))
 
     def go(self, time: float, boat: str, goal: Point, heading: float, homeward: str) -> int:
@@ -34,6 +36,7 @@ class Outbox:
         return self._goal_id
 
     def halt(self, time: float, boat: str, position: Point, heading: float, reason: str) -> None:
+        """Tell a boat to stay where it is."""
         self.decide(time, boat, "halt", position, reason)
         self.add(Halt(boat, *position, *self._frame.to_degrees(*position), heading))
 

@@ -12,16 +12,11 @@ from aas_ros.mission.events import Fence
 from aas_ros.mission.records import Revision
 from aas_ros.mission.site import FURTHEST, Area, Point, Site
 from aas_ros.settings import Settings, parameters, update
+from aas_ros.settings.schema import FIXED, LIVE
 
 FILE_ZONES = "mission file"  # the name of the zones in `area.keep_out`
 FENCE = "fence of "  # and the boat's name
 UNRELATED = {"area.grid", "log_dir", "shore.address", "shore.port", "shore.host_name"}  # to a survey under way
-# Parameters, by the last part of their name:
-FIXED = {"targets", "boats", "sampling", "cell", "datum", "unit"}  # readings or regions would mean something else
-LIVE = {  # the rest need a restart of the node
-    *("keep_out", "shore_margin", "min_depth", "above", "below", "confidence", "end_when_unflagged"),
-    *("endurance_minutes", "endurance_metres", "max_samples", "reserve", "low_battery", "survey_gap_hours"),
-}
 MAX_ZONES, MAX_CORNERS, MAX_NAME = 100, 1000, 60
 
 
@@ -41,14 +36,17 @@ class Terms:
 
     @cached_property
     def settings(self) -> Settings:
+        """Those in force."""
         return update(self.file, self.overrides) if self.overrides else self.file
 
     @cached_property
     def keep_out(self) -> BaseGeometry | None:
+        """All the zones as one shape."""
         zones = list(self.zones.values())
         return shapely.union_all(shapely.make_valid(zones)) if len(zones) > 1 else next(iter(zones), None)
 
     def after(self, revision: Revision) -> "Terms":
+        """The terms once a revision is made. InputError names a value that is impossible."""
         file = update(self.file, revision.settings) if revision.settings else self.file
         zones = {name: zone for name, zone in (self.zones | revision.zones).items() if zone is not None}
         kept = {name: value for name, value in self.overrides.items() if name not in revision.settings}

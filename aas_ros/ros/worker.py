@@ -19,6 +19,7 @@ class Worker:
         return bool(self._jobs)
 
     def submit(self, job: Callable[[], Any], then: Callable[[Any], None]) -> None:
+        """Run `job` after those before it, then call `then` with its result on the node's thread."""
         future = self._thread.submit(job)
         self._jobs.append((future, then))
         future.add_done_callback(lambda _: self._wake.trigger())

@@ -13,6 +13,12 @@ from aas_ros.settings.sim import SimSettings
 from aas_ros.settings.target import Target
 
 MAX_BOATS = 16
+# What may change during a survey, by the last part of a parameter's name:
+FIXED = {"targets", "boats", "sampling", "cell", "datum", "unit"}  # never: its readings would mean something else
+LIVE = {  # by `~/reload`; the rest by a restart of the node
+    *("keep_out", "shore_margin", "min_depth", "above", "below", "confidence", "end_when_unflagged"),
+    *("endurance_minutes", "endurance_metres", "max_samples", "reserve", "low_battery", "survey_gap_hours"),
+}
 
 
 @dataclass(frozen=True)
@@ -32,10 +38,10 @@ class Settings:
     survey_gap_hours: float = declare(
         float, 4.0, "This long after the last reading, `~/start` begins a new survey", "h", low=0, strict=True
     )
-    bar_seconds: float = declare(float, 300.0, "How long an aborted goal stays barred", "s", low=0, wiring=True)
-    separation: float = declare(float, 20.0, "Distance between the goals of two boats", "m", low=0, wiring=True)
-    map_frame: str = declare(str, "map", "Frame of goals, grids and markers", wiring=True)
-    log_dir: Path | None = declare(Path, None, "Folder of the mission logs. A real mission needs one", wiring=True)
+    bar_seconds: float = declare(float, 300.0, "How long an aborted goal stays barred", "s", low=0)
+    separation: float = declare(float, 20.0, "Distance between the goals of two boats", "m", low=0)
+    map_frame: str = declare(str, "map", "Frame of goals, grids and markers")
+    log_dir: Path | None = declare(Path, None, "Folder of the mission logs. A real mission needs one")
     area: AreaSettings = AreaSettings()
     targets: tuple[Target, ...] = ()
     boats: tuple[BoatSettings, ...] = (BoatSettings(),)

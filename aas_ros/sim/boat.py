@@ -15,9 +15,11 @@ class SimBoat:
         self.cruise_speed, self._turn_rate = cruise_speed, math.radians(turn_rate)
 
     def go(self, x: float, y: float) -> None:
+        """Replace the goal, in local metres."""
         self.goal = (x, y)
 
     def step(self, seconds: float) -> None:
+        """Move on by so many seconds."""
         steps = math.ceil(seconds / LONGEST_STEP)
         for _ in range(steps):
             self._move(seconds / steps)

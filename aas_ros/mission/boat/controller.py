@@ -143,6 +143,7 @@ class BoatController:
             self._recorder.log_readings(self.track)
 
     def log_place(self, final: bool = False) -> None:
+        """Log the position if it is due or `final`."""
         if self._recorder.keeping:
             self.budget.used += self._recorder.log_place(
                 self.track, self.budget.used, self.state not in NOT_OURS, final
@@ -180,6 +181,7 @@ class BoatController:
         self._recorder.log_charge(self.track, self.boat.low_battery)
 
     def send_home(self, reason: str) -> None:
+        """The first reason stands, unless the operator calls it home."""
         if reason != self.homeward and (not self.homeward or reason == RECALLED) and self.state is not State.HOME:
             self._out.write(Recall(self._clock.now, self.name, reason))
             self._drop_route()

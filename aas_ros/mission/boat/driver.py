@@ -86,6 +86,7 @@ class Driver:
             self.halt(position, self.waiting)
 
     def halt(self, position: Point, reason: str) -> None:
+        """Tell the navigator to stay at `position`."""
         self._out.halt(self._clock.now, self._boat.name, position, self.legs.heading, reason)
 
     def mark(self, kind: str, place: Point) -> bool:

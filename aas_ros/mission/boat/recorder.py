@@ -74,6 +74,7 @@ class Recorder:
         return self._sensors.sensor_doubts()
 
     def hear(self, reading: events.Reading) -> None:
+        """Take a raw reading, which waits for the next position."""
         time = self._clock.convert(reading.time)
         self._latest[reading.target] = time, reading.value
         self._sensors.hear(time, reading.target, reading.value, keep=self.keeping)

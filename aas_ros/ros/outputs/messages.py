@@ -27,6 +27,7 @@ from aas_ros.settings import Settings
 
 
 def grid_message(header: Header, raster: shapes.Raster, percent: np.ndarray) -> OccupancyGrid:
+    """`percent` has one value per pixel of the raster, and −1 off the water."""
     grid = OccupancyGrid(header=header, data=array("b", np.rint(percent).astype(np.int8).tobytes()))
     grid.info.resolution, grid.info.width, grid.info.height = raster.resolution, raster.width, raster.height
     grid.info.origin.position.x, grid.info.origin.position.y = float(raster.x0), float(raster.y0)
@@ -34,10 +35,12 @@ def grid_message(header: Header, raster: shapes.Raster, percent: np.ndarray) -> 
 
 
 def probability_grid(header: Header, raster: shapes.Raster, probability: np.ndarray) -> OccupancyGrid:
+    """`probability` has one value per region."""
     return grid_message(header, raster, np.append(100 * probability, -1)[raster.region])
 
 
 def path_message(header: Header, route: Iterable[Point]) -> Path:
+    """A route in local metres."""
     poses = []
     for x, y in route:
         poses.append(PoseStamped(header=header))
@@ -67,6 +70,7 @@ class RegionMessages:
 def status_message(
     header: Header, status: Status, verdicts: Mapping[str, Verdicts], settings: Settings
 ) -> SearchStatus:
+    """All but the distance and the log's path."""
     counts = {
         verdict: sum(int((found.verdicts == verdict).sum()) for found in verdicts.values())
         for verdict in (Region.FLAGGED, Region.CLEAR, Region.UNDECIDED)
@@ -89,6 +93,7 @@ def status_message(
 
 
 def site_message(header: Header, site: Site, terms: Terms, marks: Iterable[Mark]) -> SiteMessage:
+    """The lake, with the limits and zones in force and the `marks` that routes go round."""
     zones = [(name, site.frame.project(zone)) for name, zone in terms.zones.items()]
     return SiteMessage(
         header=header,
@@ -106,6 +111,7 @@ def site_message(header: Header, site: Site, terms: Terms, marks: Iterable[Mark]
 
 
 def diagnostic(name: str, level: bytes, message: str, values: Mapping[str, object]) -> DiagnosticStatus:
+    """One entry of `/diagnostics`."""
     pairs = [KeyValue(key=key, value=str(value)) for key, value in values.items()]
     return DiagnosticStatus(name=name, level=level, message=message, hardware_id="aas_ros", values=pairs)
 

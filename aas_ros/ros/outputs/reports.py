@@ -2,6 +2,7 @@
 
 import contextlib
 from collections.abc import Callable
+from functools import partial
 from itertools import count
 from pathlib import Path
 
@@ -9,7 +10,7 @@ from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.task import Future
 from std_srvs.srv import Trigger
 
-from aas_ros.io.log import read_outcome
+from aas_ros.io.log import MissionLog, read_outcome
 from aas_ros.mission.outcome import Outcome
 from aas_ros.ros.launching.running import BaseNode
 from aas_ros.ros.worker import Worker
@@ -43,7 +44,8 @@ class Reports:
             self._node.get_logger().info(f"report: {response.message}")
             then(response)
 
-        self._worker.submit(self._write, announce)
+        assert self._runner.log
+        self._worker.submit(partial(self._write, self._runner.log, self._runner.log.path), announce)
 
     def close(self) -> None:
         self._worker.close()
@@ -53,11 +55,10 @@ class Reports:
         self.save(answer.set_result)
         return await answer
 
-    def _write(self) -> Trigger.Response:
-        assert self._runner.log
+    def _write(self, open_log: MissionLog, log: Path) -> Trigger.Response:
+        """`log` is the file that was open when the report was asked for."""
         with contextlib.suppress(OSError):  # then the report is of what the disk has
-            self._runner.log.sync()
-        log = self._runner.log.path
+            open_log.sync()
         names = (f"{log.stem}-report-{number}" for number in count(1))
         out = next(folder for name in names if not (folder := log.with_name(name)).exists())
         try:
