@@ -15,7 +15,7 @@ from aas_ros.settings import BoatSettings
 SYS_STATUS, GPS_RAW_INT, GLOBAL_POSITION_INT, POSITION_TARGET_GLOBAL_INT, BATTERY_STATUS = 1, 24, 33, 87, 147
 ARDUPILOT, GROUND_ROVER, SURFACE_BOAT = 3, 10, 11  # MAV_AUTOPILOT and MAV_TYPE
 LOITER = 5.0  # metres within which a boat that holds its place stays
-FENCE_SECONDS = 10.0  # the first goal waits this long for the fence
+FENCE_SECONDS = 10.0
 
 
 def is_rover(autopilot: int, vehicle_type: int) -> bool:
@@ -28,7 +28,9 @@ class AutopilotLink(Link):
 
     address: str  # where the autopilot should be heard
     battery_message = SYS_STATUS
-    optional_messages: tuple[int, ...] = ()  # most boats never send these, so they are asked for along with the position
+    optional_messages: tuple[
+        int, ...
+    ] = ()  # most boats never send these, so they are asked for along with the position
 
     def __init__(self, boat: BoatSettings) -> None:
         super().__init__(boat)
@@ -40,7 +42,8 @@ class AutopilotLink(Link):
         self._requested_at: dict[int, float] = {}
         self.fence: Fence | None = None  # as the mission last heard it
         self._fence_is_current = False
-        self._fence_deadline = math.inf
+        self._awaits_fence = True  # and takes no goal until then
+        self._heard_since = math.inf
         self._configuration_requested_at = -math.inf
 
     @abstractmethod
@@ -72,19 +75,22 @@ class AutopilotLink(Link):
         """Send a NAMED_VALUE_FLOAT."""
 
     def announce(self, text: str, warning: bool = False) -> None:
-        self._station.add_text(text, warning)
+        if warning or self.reachable:  # other news would be stale by the time that it got through
+            self._station.add_text(text, warning)
 
     def show_reading(self, target: str, value: float) -> None:
         self._station.add_reading(target, value)
 
     @property
-    def configuration_is_read(self) -> bool:
-        """Whether the fence and all of `wanted_parameters` have come."""
-        return self._fence_is_current and self.configuration.parameters.keys() >= set(self.wanted_parameters)
+    def still_reading(self) -> bool:
+        """Whether the fence or some of `wanted_parameters` have not come, and still may."""
+        done = self._fence_is_current and self.configuration.parameters.keys() >= set(self.wanted_parameters)
+        return self.reachable and not done and self._elapsed - self._heard_since < self.fence_seconds
 
     @property
-    def _awaits_fence(self) -> bool:
-        return self.fence is None and self._fence_deadline > -math.inf
+    def fence_seconds(self) -> float:
+        """How long the parameters and the fence may take to come. The first goal waits for them."""
+        return FENCE_SECONDS
 
     def _update(self) -> None:
         trouble = self._receive()
@@ -92,6 +98,7 @@ class AutopilotLink(Link):
         if not (trouble or self.telemetry.heartbeat.value):
             trouble = f"no heartbeat from the autopilot on {self.address}"
         self.reachable = not trouble
+        self._heard_since = math.inf if trouble else min(self._heard_since, self._elapsed)
         self._report_measurements()
         if trouble:
             self._requested_at.clear()  # the autopilot forgets requests when it restarts
@@ -148,14 +155,13 @@ class AutopilotLink(Link):
         if not self._fence_is_current and (fence := self.configuration.fence(self._time, self.boat.name)):
             if self.fence is None or replace(self.fence, time=fence.time) != fence:
                 self._events.append(fence)
-            self.fence, self._fence_is_current = fence, True
-        self._fence_deadline = min(self._fence_deadline, self._elapsed + FENCE_SECONDS)
-        if self._awaits_fence and self._elapsed >= self._fence_deadline:
-            self._fence_deadline = -math.inf
+            self.fence, self._fence_is_current, self._awaits_fence = fence, True, False
+        if self._awaits_fence and self._elapsed - self._heard_since >= self.fence_seconds:
+            self._awaits_fence = False
             self.announce("Fence not read: routes may cross it", warning=True)
         if self._elapsed - self._configuration_requested_at >= RETRY_SECONDS:
             self._configuration_requested_at = self._elapsed
             if unread := [name for name in self.wanted_parameters if name not in self.configuration.parameters]:
                 self._request_parameters(unread)
-            if not self._fence_is_current:
+            if not self._fence_is_current and (self.configuration.fence_items is None or not unread):
                 self._request_fence()

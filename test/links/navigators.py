@@ -64,7 +64,6 @@ class Mavros(OnRos):
         self.hull, self.settings = rover or Rover(**hull), {"link": "mavros"}
         self.timesync = True  # as in apm.launch; the plugin's own default is off
         self._knows_vehicle = False
-        self._parameters = {}  # empty until they are pulled
         self._publishers = {
             key: self.node.create_publisher(kind, f"mavros/{topic}", qos)
             for key, kind, topic, qos in (
@@ -87,7 +86,6 @@ class Mavros(OnRos):
         for kind, name, callback in (
             (srv.MessageInterval, "set_message_interval", self._set_interval),
             (srv.VehicleInfoGet, "vehicle_info_get", self._get_vehicle),
-            (srv.ParamPull, "param/pull", self._pull_parameters),
             (GetParameters, "param/get_parameters", self._get_parameters),
             (srv.WaypointPull, "geofence/pull", self._pull_fence),
         ):
@@ -110,15 +108,11 @@ class Mavros(OnRos):
         response.vehicles = [self._messages.VehicleInfo(autopilot=3, type=self.hull.kind)]
         return response
 
-    def _pull_parameters(self, _, response):
-        self._parameters = self.hull.parameters
-        return response
-
     def _get_parameters(self, request, response):
         from rclpy.parameter import Parameter
 
         response.values = [
-            Parameter(name, value=self._parameters.get(name)).get_parameter_value() for name in request.names
+            Parameter(name, value=self.hull.parameters.get(name)).get_parameter_value() for name in request.names
         ]
         return response
 

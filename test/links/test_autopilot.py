@@ -68,7 +68,9 @@ def test_the_circle_follows_the_place_where_the_boat_is_armed(rig):
 def test_a_fence_that_cannot_be_read_delays_the_boat_and_warns_but_is_still_asked_for(rig):
     parameters, rig.hull.parameters = rig.hull.parameters, {}
     rig.open().until(lambda: "fence" in rig.reason)
-    rig.run(12)
+    rig.run(55 if rig.kind == "mavros" else 5)  # MAVROS has all the parameters to fetch first
+    assert not rig.ours
+    rig.run(7)
     assert rig.ours
     assert rig.hull.texts == [(4, "Fence not read: routes may cross it")]
     rig.hull.parameters.update(parameters)
@@ -86,6 +88,16 @@ def test_texts_are_short_ascii_and_in_order(rig):
         (4, "fault: a long reason a long reason a long..."),
     ]
     assert len(rig.hull.texts[2][1]) < 50
+
+
+def test_of_the_texts_in_a_silence_only_warnings_are_sent_later(rig):
+    rig.ready().hull.silent = True
+    rig.run(6)
+    rig.link.announce("suspended: no heartbeat")
+    rig.link.announce("fault", warning=True)
+    rig.hull.silent = False
+    rig.run(5)
+    assert rig.hull.texts == [(4, "fault")]
 
 
 def test_a_flood_of_texts_is_paced_and_loses_no_warning(rig):

@@ -18,8 +18,6 @@ from aas_ros.ros.links import open_link
 from aas_ros.runtime.loading import load_site
 from aas_ros.settings import Settings
 
-PARAMETER_SECONDS = 20.0  # listen this much longer for them: MAVROS has to fetch over a thousand
-
 
 class CheckNode(BaseNode):
     """Collects what the mission's topics and links say."""
@@ -39,8 +37,8 @@ class CheckNode(BaseNode):
 
     @property
     def still_reading(self) -> bool:
-        """Whether an autopilot answers, and has not given all of its parameters and its fence yet."""
-        return any(link.reachable and not link.configuration_is_read for link in self._autopilots)
+        """Whether an autopilot's parameters or fence are still on their way."""
+        return any(link.still_reading for link in self._autopilots)
 
     def findings(self) -> Iterator[Finding]:
         """What has been heard so far, boat by boat."""
@@ -101,7 +99,7 @@ def listen(settings: Settings, namespace: str, seconds: float) -> list[Finding]:
         deadline = time.monotonic() + seconds
 
         def done() -> bool:
-            if time.monotonic() >= deadline + (PARAMETER_SECONDS if node.still_reading else 0):
+            if time.monotonic() >= deadline and not node.still_reading:
                 findings.extend(node.findings())
             return bool(findings)
 

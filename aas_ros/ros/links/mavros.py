@@ -14,7 +14,7 @@ from mavros_msgs.msg import (
     TimesyncStatus,
     WaypointList,
 )
-from mavros_msgs.srv import MessageInterval, ParamPull, VehicleInfoGet, WaypointPull
+from mavros_msgs.srv import MessageInterval, VehicleInfoGet, WaypointPull
 from rcl_interfaces.msg import ParameterType
 from rcl_interfaces.srv import GetParameters
 from rclpy.node import Node
@@ -32,6 +32,7 @@ from aas_ros.settings import BoatSettings
 
 # MAVROS's first state after it starts gives the mode only by number.
 NUMBERED_MODES = {"CMODE(4)": "HOLD", "CMODE(15)": "GUIDED", "CMODE(16)": "INITIALISING"}
+PARAMETER_SECONDS = 60.0  # MAVROS begins to fetch the parameters 10 s after it connects, and there are over a thousand
 
 
 class Service:
@@ -64,7 +65,6 @@ class MavrosLink(GuidedLink):
         self._values = node.create_publisher(DebugValue, f"{prefix}/debug_value/send", 10)
         self._intervals = Service(node, MessageInterval, f"{prefix}/set_message_interval")
         self._vehicle_info = Service(node, VehicleInfoGet, f"{prefix}/vehicle_info_get")
-        self._parameter_pull = Service(node, ParamPull, f"{prefix}/param/pull")
         self._parameters = Service(node, GetParameters, f"{prefix}/param/get_parameters")
         self._fence_pull = Service(node, WaypointPull, f"{prefix}/geofence/pull")
         self._is_rover: bool | None = None
@@ -90,10 +90,15 @@ class MavrosLink(GuidedLink):
     def close(self) -> None:
         for subscription in self._subscriptions:
             self._node.destroy_subscription(subscription)
-        for service in (self._intervals, self._vehicle_info, self._parameter_pull, self._parameters, self._fence_pull):
+        for service in (self._intervals, self._vehicle_info, self._parameters, self._fence_pull):
             self._node.destroy_client(service.client)
         for publisher in (self._targets, self._texts, self._values):
             self._node.destroy_publisher(publisher)
+
+    @property
+    def fence_seconds(self) -> float:
+        has_plugins = self._parameters.client.service_is_ready() and self._fence_pull.client.service_is_ready()
+        return PARAMETER_SECONDS if has_plugins else super().fence_seconds
 
     def _take_state(self, state: State) -> None:
         if state.connected:  # `state.guided` is no use: it is also true in AUTO and RTL
@@ -130,7 +135,7 @@ class MavrosLink(GuidedLink):
             if self._elapsed - self._vehicle_requested_at >= RETRY_SECONDS:
                 self._vehicle_requested_at = self._elapsed
                 self._vehicle_info.call(self._take_vehicle)
-            return f"no answer from {self._vehicle_info.client.srv_name} on what the vehicle is"
+            return f"no answer from {self._vehicle_info.client.srv_name}"
         return "" if self._is_rover else f"the vehicle on {self.address} is not ArduPilot Rover"
 
     def _transmit(self, target: GlobalPosition) -> None:
@@ -149,7 +154,6 @@ class MavrosLink(GuidedLink):
                     whole = value.type == ParameterType.PARAMETER_INTEGER
                     self.configuration.parameters[name] = value.integer_value if whole else value.double_value
 
-        self._parameter_pull.call()  # by itself MAVROS fetches them only ten seconds after it connects
         self._parameters.call(take, names=names)
 
     def _request_fence(self) -> None:
