@@ -66,10 +66,10 @@ def run(options: Options) -> list[Figure]:
         figures += _figures(f"{mode}, all", [one for key, some in everything.items() if key[0] == mode for one in some])
         flags = [trial.counts.flags for trial in trials(mode, FIELD_KINDS, 8, harmless=True)]
         figures.append(Figure(f"{mode}, nothing near the limit: flags per survey", float(np.mean(flags))))
-    for mode in AWKWARD:
+    for mode in list(AWKWARD)[-1 if options.quick else 0 :]:
         figures += _figures(mode, trials(mode, FIELD_KINDS, 16))
     _plot(everything, options.out / "reliability.png")
-    return figures + areas.figures(options)
+    return figures if options.quick else figures + areas.figures(options)
 
 
 def _trial(case: Case) -> Trial:

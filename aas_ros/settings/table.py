@@ -4,7 +4,7 @@ from collections import defaultdict
 
 from aas_ros.settings.flat import parameters
 from aas_ros.settings.parameter import Parameter
-from aas_ros.settings.schema import Settings
+from aas_ros.settings.schema import LIVE, Settings
 from aas_ros.settings.target import Target
 
 SECTIONS = {
@@ -30,7 +30,7 @@ def _row(name: str, parameter: Parameter) -> str:
     shown = f"{default:g}" if isinstance(default, float) else f"`{str(default).lower()}`"
     rules = "; ".join(part for part in (parameter.unit, parameter.allowed) if part)
     meaning = f"{parameter.help} ({rules})" if rules else parameter.help
-    return f"| `{name}`{' †' if parameter.wiring else ''} | {'' if default in (None, '') else shown} | {meaning} |"
+    return f"| `{name}`{' †' if name.rpartition('.')[2] in LIVE else ''} | {'' if default in (None, '') else shown} | {meaning} |"
 
 
 if __name__ == "__main__":

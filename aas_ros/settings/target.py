@@ -33,13 +33,13 @@ class Target:
     above: float | None = declare(float, None, "Flag regions whose mean is above this. Give this, `below` or both")
     below: float | None = declare(float, None, "Flag regions whose mean is below this")
     unit: str = declare(str, "", "Unit of the readings and of the limit")
-    column: str | None = declare(str, None, "Its column in a recorded table. Unset: the target's name", wiring=True)
-    topic: str = declare(str, "", "Sensor topic, of any message type. Unset: `sensors/<target>`", wiring=True)
-    field: str = declare(str, "data", "Path of the number in the message, such as `data` or `values[2]`", wiring=True)
-    code: int | None = declare(int, None, "Where `field` is an array: the code of the wanted entry", wiring=True)
-    code_field: str = declare(str, "parameters", "Path of the array of codes", wiring=True)
+    column: str | None = declare(str, None, "Its column in a recorded table. Unset: the target's name")
+    topic: str = declare(str, "", "Sensor topic, of any message type. Unset: `sensors/<target>`")
+    field: str = declare(str, "data", "Path of the number in the message, such as `data` or `values[2]`")
+    code: int | None = declare(int, None, "Where `field` is an array: the code of the wanted entry")
+    code_field: str = declare(str, "parameters", "Path of the array of codes")
     timeout: float = declare(
-        float, 10.0, "The boat holds after this long without a usable reading", "s", low=0, strict=True, wiring=True
+        float, 10.0, "The boat holds after this long without a usable reading", "s", low=0, strict=True
     )
     response_time: float | None = declare(
         float, None, "Time constant of the probe (T63; T90 / 2.3). Unset: learned", "s", low=0, high=600
@@ -63,10 +63,10 @@ class Target:
     )
     zero_is_offline: bool = declare(bool, True, "Check exactly 0.0 by place, unless the readings faded to it")
     hints: tuple[Path, ...] | None = declare(
-        Paths, None, "Earlier maps of anything related: GeoTIFFs, tables with positions or mission logs", wiring=True
+        Paths, None, "Earlier maps of anything related: GeoTIFFs, tables with positions or mission logs"
     )
-    earlier_file: Path | None = declare(Path, None, "An earlier survey or mission log to start from", wiring=True)
-    earlier_column: str | None = declare(str, None, "Its column of readings. Unset: the target's name", wiring=True)
+    earlier_file: Path | None = declare(Path, None, "An earlier survey or mission log to start from")
+    earlier_column: str | None = declare(str, None, "Its column of readings. Unset: the target's name")
     model: ModelSettings = ModelSettings()
 
     @property

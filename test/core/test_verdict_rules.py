@@ -271,3 +271,10 @@ def test_numbers_given_as_text_are_numbers():
     search = AreaSearch(GRID, above="1", model=Model("se", "50", "1", "0.1", "0"))
     search.tell((25, 25), 3)
     assert search.flagged[0]
+
+
+def test_unread_water_between_a_dead_zone_and_good_water_is_not_clear():
+    points = along(lanes((25, 75, 125, 275)))
+    search = judge(points, np.where(points[:, 1] < 200, 0.2, 8) + noise(points), below=2).search
+    x, y = search.regions.centres.T
+    assert not search.clear[(x > 100) & (x < 200) & (y < 200)].any() and search.clear[y > 250].all()

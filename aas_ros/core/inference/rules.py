@@ -15,6 +15,7 @@ INFORMED = 0.01  # the share of a region's prior variance that readings must rem
 ESTIMATE_REACH = 2.2  # for an estimate or a flag
 CLEAR_REACH = 1.6  # for a clear
 COVE_REACH, COVE_ENCLOSURE = 0.7, 0.4  # for a clear where land takes this share of the surroundings
+EDGE_RATIO, ENTERED = 1.6, 0.55  # see `from_edges`
 PLUME_DOUBT, SHORE_DOUBT = 0.1, 1.5  # see `temper`; set on half of the waters of that benchmark
 UNSEEN_CHANCE = 0.1  # the least chance of passing the limit that is counted for a region that cannot be cleared yet
 SUREST = float(-ndtri(5e-4))  # z; no model of a lake knows more
@@ -87,6 +88,14 @@ def from_all_readings(values: Array, limits: Limits, count: int) -> Objections:
 def from_distance(gaps: Array, enclosure: Array) -> Objections:
     """No model can rule out a patch in water that nobody has been near, least of all in a cove."""
     return Objections(gaps > ESTIMATE_REACH, gaps > np.where(enclosure > COVE_ENCLOSURE, COVE_REACH, CLEAR_REACH))
+
+
+def from_edges(gaps: Array, gaps_to_past: Array) -> Objections:
+    """No clear for unread water that lies nearly as close to readings past the limit as to any others.
+
+    The edge of the bad water may be sharp, and then it can be anywhere between them.
+    """
+    return Objections(np.zeros(len(gaps), bool), (gaps > ENTERED) & (gaps_to_past < EDGE_RATIO * gaps))
 
 
 def temper(z: Array, enclosure: Array) -> Array:

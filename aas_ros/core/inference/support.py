@@ -49,16 +49,18 @@ class Coverage:
         regions = self._regions
         return np.nonzero(((regions.low <= points[:, None]) & (points[:, None] <= regions.high)).all(2))  # type: ignore[return-value]
 
-    def gaps(self, readings: Array, places: Array | None = None) -> Array:
+    def gaps(self, readings: Array, places: Array | None = None, to: Array | None = None) -> Array:
         """The distance by water to the nearest of the (n, d) `readings`: from each place, or over each region.
 
-        It is in regions' sides, or in those of a hundredth of the surveyed water if that is larger.
+        It is in regions' sides, or in those of a hundredth of the surveyed water if that is larger. Given a mask,
+        the distance is `to` those readings alone.
         """
         regions, points = self._regions, self.nodes.points if places is None else places
+        surveyed = min(regions.volumes.sum(), np.ptp(readings, axis=0).prod())
+        readings = readings if to is None else readings[to]
         metres = cKDTree(readings / regions.proportions).query(points / regions.proportions)[0]
         if self._water and self._on_graph:
             nodes, offsets = self._on_graph if places is None else self._water.nodes_of(places)
             metres = np.maximum(metres, self._water.at_least(readings)[nodes] - offsets)
-        surveyed = min(regions.volumes.sum(), np.ptp(readings, axis=0).prod())
         unit = max(regions.resolution, (surveyed / USUAL_REGIONS) ** (1 / regions.dimension))
         return (self.nodes.average(metres.clip(0, 1e12)) if places is None else metres) / unit

@@ -336,7 +336,12 @@ class Assessment:
 
         gaps = self._gaps()
         objections |= self._objections or self._own_objections()
-        if not self.model.is_fixed:
+        if self.model.is_fixed:  # a stated length scale may reach further than a learned one is trusted to
+            reach = max(rules.CLEAR_REACH, min(self.model.lengths(2)) / self.regions.resolution)
+            objections |= Objections(np.zeros(len(z), bool), gaps > reach)
+        else:
+            if (past := self.past_limit(self.readings.values)).any():
+                objections |= rules.from_edges(gaps, self.coverage.gaps(self.sources, to=past))
             objections |= rules.from_all_readings(self.readings.values, self.limits, len(z))
             z = rules.temper(z, self._enclosure)
             informed = (gaps <= rules.ESTIMATE_REACH) & (self.fitted is not None)
