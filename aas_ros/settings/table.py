@@ -30,7 +30,8 @@ def _row(name: str, parameter: Parameter) -> str:
     shown = f"{default:g}" if isinstance(default, float) else f"`{str(default).lower()}`"
     rules = "; ".join(part for part in (parameter.unit, parameter.allowed) if part)
     meaning = f"{parameter.help} ({rules})" if rules else parameter.help
-    return f"| `{name}`{' †' if name.rpartition('.')[2] in LIVE else ''} | {'' if default in (None, '') else shown} | {meaning} |"
+    live = " †" if name.rpartition(".")[2] in LIVE else ""
+    return f"| `{name}`{live} | {'' if default in (None, '') else shown} | {meaning} |"
 
 
 if __name__ == "__main__":
