@@ -62,7 +62,6 @@ class Site:
         self.lake = self._local(area.lake)
         if not self.lake.distance(shapely.Point(0, 0)) <= MAX_DATUM_METRES:
             raise InputError(f"area.datum is over {MAX_DATUM_METRES // 1000} km from the area: is latitude first?")
-        shapely.prepare(self.lake)
         self._restrict(area, settings)
         self.cell = settings.area.cell or default_cell(self.lake)
         self.regions = self._named_regions() if area.regions else grid_of(self.lake, self.cell, settings)

@@ -53,7 +53,7 @@ class BoatController:
         self.budget = Budget(self.boat, self.track)
         self.driver = Driver(self.boat, history, self._settings.under_way, self._clock, self._out)
         self.state, self.reason = (State.HOME, self.homeward) if self.track.trip.arrived else (State.WAITING, "")
-        self._sounder = Sounder()
+        self._sounder, self._recorder.keeping = Sounder(), False
         self._fault, self._return_from, self._aborts = "", math.inf, 0
 
     def revise(self, boat: BoatSettings, settings: Settings, site: Site) -> None:

@@ -33,7 +33,8 @@ class Recorder:
         self.read_from: float | None = None  # at a stop: when the probe will have settled
         self.read: set[str] = set()  # the targets read at this stop
         self._boat, self._under_way, self._clock, self._out = boat, settings.under_way, clock, outbox
-        self._frame, self._lake = site.frame, site.lake
+        self._frame, self._lake = site.frame, shapely.from_wkb(site.lake.wkb)
+        shapely.prepare(self._lake)  # a copy, since a prepared shape cannot be shared with the jobs' thread
         reach = FAR_METRES + settings.area.approach
         self._bounds = (np.array(site.lake.bounds) + reach * np.array([-1, -1, 1, 1])).tolist()
         self._targets = {target.name: target for target in settings.targets}
