@@ -1,7 +1,9 @@
 """Readings in, verdicts out. The node, `aas simulate`, `aas report` and `aas analyse` all use this."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
+from itertools import groupby
 
 import numpy as np
 
@@ -82,8 +84,10 @@ class TargetEstimator:
         if not np.array_equal(self._told[: search.count], segments.table[: search.count], equal_nan=True):
             search.forget()  # later readings have changed what is believed of earlier ones
         self._told = segments.table
-        for trail, value, time, at_least in map(segments.observation, range(search.count, len(segments.table))):
-            search.tell(trail, value, None if np.isnan(time) else time, at_least)
+        new = map(segments.observation, range(search.count, len(segments.table)))
+        for untimed, group in groupby(new, lambda each: math.isnan(each.time)):
+            trails, values, times, at_least = zip(*group, strict=True)
+            search.tell(trails, values, None if untimed else times, at_least)
         search.object(self._objector.objections(readings, self.screening))
 
 

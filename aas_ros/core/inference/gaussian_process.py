@@ -9,6 +9,7 @@ from aas_ros.core.inference.averages import Averages, Nodes
 from aas_ros.core.inference.kernels import Kernel
 
 MIN_NUGGET = 1e-8  # keeps repeated, noise-free readings from making the covariance singular
+LARGE = 200  # rows and columns
 
 
 def whitening(covariance: Array) -> Array:
@@ -17,6 +18,11 @@ def whitening(covariance: Array) -> Array:
     if failed:  # round-off among nearly identical readings: treat them as a little noisier
         return whitening(covariance + np.eye(len(covariance)) * (MIN_NUGGET + 2 * _shortfall(covariance)))
     return dtrtri(root, lower=True)[0]
+
+
+def _times_lower(lower: Array, matrix: Array) -> Array:
+    """`lower @ matrix`. Using the triangle halves the work, which pays for its copies when both are large."""
+    return dtrmm(1.0, lower, matrix, lower=True) if min(matrix.shape) > LARGE else lower @ matrix
 
 
 def _shortfall(covariance: Array) -> float:
@@ -62,10 +68,7 @@ class GaussianProcess:
         unexplained.flat[:: len(new) + 1] += self.nugget
         whiten = whitening(unexplained)
         with_regions = self.regions.covariance(self.kernel, new).T
-        if old:
-            loadings = whiten @ (with_regions - link @ self.loadings)
-        else:  # all at once, where it pays to use the triangle
-            loadings = dtrmm(1.0, whiten, with_regions, lower=True)
+        loadings = _times_lower(whiten, with_regions - link @ self.loadings if old else with_regions)
         whitened = whiten @ (columns - link @ self.whitened)
         earlier = -whiten @ (link @ self.inverse_root)
 
@@ -87,7 +90,7 @@ class GaussianProcess:
         """L⁻¹ κ(X, sites): (readings, sites). Its inner products are what the readings explain (equation 7)."""
         if not self.count:
             return np.empty((0, len(sites)))
-        return self.inverse_root @ self.readings.covariance(self.kernel, sites)
+        return _times_lower(self.inverse_root, self.readings.covariance(self.kernel, sites))
 
     def site_covariance(self, sites: Nodes, whitened: Array, joint: bool) -> Array:
         """Equation 7: the sites' posterior covariance, or only its diagonal."""
