@@ -156,7 +156,8 @@ class AutopilotLink(Link):
             if self.fence is None or replace(self.fence, time=fence.time) != fence:
                 self._events.append(fence)
             self.fence, self._fence_is_current, self._awaits_fence = fence, True, False
-        if self._awaits_fence and self._elapsed - self._heard_since >= self.fence_seconds:
+        ready = self.telemetry.heartbeat.value == (True, "GUIDED")  # until then it may have no home for its circle
+        if self._awaits_fence and ready and self._elapsed - self._heard_since >= self.fence_seconds:
             self._awaits_fence = False
             self.announce("Fence not read: routes may cross it", warning=True)
         if self._elapsed - self._configuration_requested_at >= RETRY_SECONDS:

@@ -19,6 +19,8 @@ READS_PER_POLL = 1000
 
 
 class Port:
+    """`address` is `boat.connection`. `trouble` says why it cannot be used just now, if it cannot."""
+
     def __init__(self, address: str | None, baud: int) -> None:
         self.address, self._baud = _checked(address), baud
         self.trouble = ""
@@ -47,6 +49,7 @@ class Port:
             self._connection.write(data)
 
     def close(self) -> None:
+        """Release the connection, or the one that is still being opened."""
         if self._connection:
             self._connection.close()
         if self._opening:
