@@ -128,7 +128,7 @@ def read_records(path: Path) -> tuple[Header, Iterator[Record]]:
 def replay(path: Path) -> tuple[Header, History]:
     """A log's history, and its header with the settings and keep-out zones as last revised."""
     header, history, terms = _fold(path)
-    return replace(header, settings=terms.settings, area=replace(header.area, keep_out=terms.keep_out)), history
+    return replace(header, settings=terms.settings, area=terms.restrict(header.area)), history
 
 
 def read_outcome(path: Path | str) -> Outcome:

@@ -123,7 +123,7 @@ class Mission:
 
     def _open(self, settings: Settings, site: Site, history: History) -> None:
         self.history, self.terms = history, Terms.of(settings, site.area, history.revisions)
-        self.settings, self.site = self.terms.settings, site.revised(self.terms.keep_out, self.terms.settings)
+        self.settings, self.site = self.terms.settings, self.terms.applied_to(site)
         self.verdicts: dict[str, Verdicts] = {}  # by target; a new dict after each update
         self.unreachable: list[int] = []
         self._phase = State.WAITING
@@ -139,8 +139,7 @@ class Mission:
             revision.time = self._clock.now
             self._out.write(revision)
             self.terms = self.terms.after(revision)
-            self.settings = self.terms.settings
-            self.site = self.site.revised(self.terms.keep_out, self.settings)
+            self.settings, self.site = self.terms.settings, self.terms.applied_to(self.site)
             self._configure(self._scheduler.setup.survey)
 
     def _next_start(self) -> NextStart:

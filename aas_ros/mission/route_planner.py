@@ -22,7 +22,7 @@ from aas_ros.settings import Settings
 
 LITTLE_LEFT = "little is left to find"
 SHUT_IN = "no goal can be reached from here: drive the boat to open water"
-CUT_OFF = "a keep-out zone closes the way home"
+CUT_OFF = "a keep-out zone or the fence closes the way home"
 WAIT_REASONS = {NoPlan.UNREACHABLE: SHUT_IN, NoPlan.AVOIDED: "every goal is barred or near another boat"}
 LEAST_LEG_RADII = 3.0  # arrival radii
 LONG_DETOUR_METRES = 100.0  # about what it costs to run into an obstacle again; no benchmark set it
@@ -143,8 +143,8 @@ class RoutePlanner:
         if entry is not None and water.distance(shapely.Point(entry)) <= 1e-3:
             return entry, False
         # Without a zone in between, the operator drove the boat out of a basin that no route enters.
-        gap, zones = shapely.shortest_line(water, shapely.Point(home)), self._site.keep_out
-        return _point(gap.coords[0]), zones is not None and zones.intersects(gap)
+        gap = shapely.shortest_line(water, shapely.Point(home))
+        return _point(gap.coords[0]), bool(shapely.intersects([self._site.keep_out, self._site.fenced], gap).any())
 
     def _search(self, planner: Planner, request: Request) -> Route | None:
         """The route to the next goal, a reason to wait, or None if no goal fits the budget."""

@@ -3,7 +3,7 @@
 import copy
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -40,6 +40,7 @@ class Area:
     keep_out: BaseGeometry | None = None
     regions: list[tuple[str, BaseGeometry]] = field(default_factory=list)  # named; none means a grid
     hints: list[HintMap] = field(default_factory=list)
+    fenced: BaseGeometry | None = None  # what an autopilot's fence shuts, with the fence's own margin
 
 
 def default_cell(lake: BaseGeometry) -> float:
@@ -66,11 +67,11 @@ class Site:
         self.cell = settings.area.cell or default_cell(self.lake)
         self.regions = self._named_regions() if area.regions else grid_of(self.lake, self.cell, settings)
 
-    def revised(self, keep_out: BaseGeometry | None, settings: Settings) -> "Site":
-        """The same lake and regions with other margins, and other zones (in longitude and latitude). It is quick."""
+    def revised(self, area: Area, settings: Settings) -> "Site":
+        """The same lake and regions with other margins, zones and fence. It is quick."""
         site = copy.copy(self)
-        site._restrict(replace(self.area, keep_out=keep_out), settings)
-        if (site.area.keep_out, site.margin, site.allowance) == (self.area.keep_out, self.margin, self.allowance):
+        site._restrict(area, settings)
+        if (site.area, site.margin, site.allowance) == (self.area, self.margin, self.allowance):
             return self
         for cached in ("water", "open_water"):
             vars(site).pop(cached, None)
@@ -79,19 +80,27 @@ class Site:
     def _restrict(self, area: Area, settings: Settings) -> None:
         self.area = area
         self.keep_out = None if area.keep_out is None else self._local(area.keep_out)
+        self.fenced = None if area.fenced is None else self._local(area.fenced)
         self.margin = settings.area.shore_margin
         self.allowance = max(boat.allowance for boat in settings.boats)
         self._unreachable: dict[frozenset[int], list[int]] = {frozenset(): []}  # by the parts of the water in use
 
     @cached_property
     def water(self) -> BaseGeometry:
-        """Where routes are planned. A boat that strays from one by the allowance still keeps the shore margin."""
+        """Where routes are planned. A boat that strays by the allowance keeps the shore margin and the fence."""
         clearance = self.margin + self.allowance
         try:
-            return navigable(self.open_water, clearance)
+            water = navigable(self.open_water, clearance)
+            if self.fenced is None:
+                return water
+            return navigable(water.intersection(navigable(self.lake, self.allowance, self.fenced)), 0)
         except InputError:
             advice = "lower area.shore_margin or boat.corner_allowance"
-            zones = "" if self.keep_out is None else ", or check the keep-out zones and the autopilot's fence"
+            zones = (
+                ""
+                if self.keep_out is None and self.fenced is None
+                else ", or check the keep-out zones and the autopilot's fence"
+            )
             raise InputError(f"no water lies {clearance:g} m from shore: {advice}{zones}") from None
 
     @cached_property

@@ -1,6 +1,6 @@
 """The settings and keep-out zones in force, and the revisions by which they change during a survey."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -39,11 +39,15 @@ class Terms:
         """Those in force."""
         return update(self.file, self.overrides) if self.overrides else self.file
 
-    @cached_property
-    def keep_out(self) -> BaseGeometry | None:
-        """All the zones as one shape."""
-        zones = list(self.zones.values())
-        return shapely.union_all(shapely.make_valid(zones)) if len(zones) > 1 else next(iter(zones), None)
+    def restrict(self, area: Area) -> Area:
+        """An area with these keep-out zones and fences in place of its own."""
+        fences = [zone for name, zone in self.zones.items() if name.startswith(FENCE)]
+        others = [zone for name, zone in self.zones.items() if not name.startswith(FENCE)]
+        return replace(area, keep_out=_union(others), fenced=_union(fences))
+
+    def applied_to(self, site: Site) -> Site:
+        """The site under these terms: the same object if they change nothing of it."""
+        return site.revised(self.restrict(site.area), self.settings)
 
     def after(self, revision: Revision) -> "Terms":
         """The terms once a revision is made. InputError names a value that is impossible."""
@@ -54,8 +58,7 @@ class Terms:
 
     def check(self, revision: Revision, site: Site) -> None:
         """Raise InputError if a value is impossible, or if no water would be left. Slow."""
-        after = self.after(revision)
-        site.revised(after.keep_out, after.settings).water  # noqa: B018
+        self.after(revision).applied_to(site).water  # noqa: B018
 
     def reloaded(self, time: float, settings: Settings, area: Area, logged: Area, live: bool) -> Revision | None:
         """What a mission file changes, if anything. InputError names a change that this survey cannot take.
@@ -97,8 +100,9 @@ class Terms:
         inside, outside = (
             [site.frame.project(each).buffer(0) for each in shapes] for shapes in (fence.inside, fence.outside)
         )
-        extra = max(fence.margin - site.margin, 0.0)  # routes keep the shore margin from any zone
-        shut = [site.lake.difference(each.buffer(-extra)) for each in inside] + [each.buffer(extra) for each in outside]
+        shut = [site.lake.difference(each.buffer(-fence.margin)) for each in inside] + [
+            each.buffer(fence.margin) for each in outside
+        ]
         local = shapely.union_all(shut).intersection(site.lake).buffer(0)
         name, zone = FENCE + fence.boat, None if local.is_empty else site.frame.unproject(local)
         if zone == self.zones.get(name):
@@ -134,6 +138,10 @@ class Terms:
 def is_removable(zone: str) -> bool:
     """Whether the zone of this name is a client's."""
     return zone != FILE_ZONES and not zone.startswith(FENCE)
+
+
+def _union(zones: list[BaseGeometry]) -> BaseGeometry | None:
+    return shapely.union_all(shapely.make_valid(zones)) if len(zones) > 1 else next(iter(zones), None)
 
 
 def _in_words(changes: dict[str, Any]) -> list[str]:

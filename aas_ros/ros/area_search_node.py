@@ -53,7 +53,8 @@ class AreaSearchNode(BaseNode):
         self._health = Health(self, runner, self._inputs, self._links)
         self._display = Display(self, runner.mission)
         self._reports = Reports(self, runner, world)
-        self._operator = Services(self, runner, self._links, self._load, self._publish)
+        real_links = {} if world else self._links  # a simulated boat stands still whenever its halt is withheld
+        self._operator = Services(self, runner, real_links, self._load, self._publish)
         self._notices = Notices()
         self._state = State.WAITING
         self._ticked = 0.0
@@ -154,7 +155,7 @@ class AreaSearchNode(BaseNode):
         for notice in self._notices.news(status, self._runner.mission.history.flagged):
             self._links[notice.boat].announce(notice.text, notice.warning)
         if just_finished and self._arguments.final_report:
-            self._reports.save()
+            self._reports.save_if_changed()
 
 
 NODE = AreaSearchNode

@@ -268,7 +268,7 @@ def test_a_zone_that_closes_the_way_home_holds_the_boat_at_its_edge(sampling):
     rig.revise("regatta", [(100, -9), (120, -9), (120, 170), (100, 170)])
     rig.operator("home")
     status = rig.wait(120)
-    assert (status.state, status.reason) == ("holding", "a keep-out zone closes the way home")
+    assert (status.state, status.reason) == ("holding", "a keep-out zone or the fence closes the way home")
     assert 125 < rig.position[0] < 150
     rig.revise("regatta")
     rig.finish()
@@ -417,3 +417,12 @@ def test_the_fence_of_another_lake_holds_the_boat_until_it_is_mended(tmp_path):
     rig.may_fail = True
     rig.feed(Fence(rig.time, "boat"))
     assert rig.started(25).status.state == "searching"
+
+
+def test_a_fence_within_the_shore_margin_closes_no_channel():
+    lake = shapely.box(-40, -80, 200, 80).difference(shapely.box(50, -30, 80, 30))
+    rig = Rig({"area.shore_margin": 10, "boat.speed": 2}, lake)
+    water = rig.site.water
+    rig.feed(Fence(0, "boat", (rig.site.frame.unproject(lake.buffer(-8, join_style="mitre")),), margin=2))
+    assert rig.started(5).status.unreachable == []
+    assert rig.mission.site.water.area > 0.98 * water.area

@@ -58,7 +58,8 @@ class BoatController:
 
     def revise(self, boat: BoatSettings, settings: Settings, site: Site) -> None:
         """Plan again under other settings or zones. A return for a limit that may have moved is thought over."""
-        self._drop_route("planning for the changed water" if site is not self._site else "")
+        must_halt = site is not self._site and self.state not in NOT_OURS
+        self._drop_route("planning for the changed water" if must_halt else "")
         changed, self.budget.measured = settings != self._settings, None
         self.boat = self.budget.boat = boat
         self._settings, self._site = settings, site

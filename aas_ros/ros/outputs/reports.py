@@ -35,6 +35,7 @@ class Reports:
     def __init__(self, node: BaseNode, runner: Runner, world: World | None) -> None:
         self._node, self._runner, self._world = node, runner, world
         self._worker = Worker(node, "report")
+        self._saved: object = None
         node.create_service(Trigger, "~/save_report", self._on_request, callback_group=ReentrantCallbackGroup())
 
     def save(self, then: Callable[[Trigger.Response], object] = lambda _: None) -> None:
@@ -46,6 +47,13 @@ class Reports:
 
         assert self._runner.log
         self._worker.submit(partial(self._write, self._runner.log, self._runner.log.path), announce)
+
+    def save_if_changed(self) -> None:
+        """As at the end of a trip, which a `stop` afterwards only repeats."""
+        history = self._runner.mission.history
+        if (content := (history, history.accepted, len(history.revisions))) != self._saved:
+            self._saved = content
+            self.save()
 
     def close(self) -> None:
         self._worker.close()
