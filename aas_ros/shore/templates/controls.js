@@ -94,7 +94,7 @@ $("report").onclick = () => once("report", async () => {
 
 $("draw").onclick = () => {
   setCorners([]);
-  $("chart").scrollIntoView();
+  scrollTo(0, 0);
 };
 $("draw-cancel").onclick = () => setCorners(null);
 $("draw-undo").onclick = () => setCorners(shown.corners.slice(0, -1));
@@ -125,7 +125,11 @@ $("budget-form").onsubmit = event => {
 };
 
 $("targets").onclick = $("targets").onkeydown = chooseTarget;
-watchGestures((place, region) => shown.corners ? setCorners([...shown.corners, place]) : chooseRegion(region === shown.region ? -1 : region));
+watchGestures((place, region) => {
+  if (shown.corners) return setCorners([...shown.corners, place]);
+  $("card").classList.toggle("low", place[1] < view.y - BUTTON_PIXELS * view.pixel);  // so that it does not hide the region
+  chooseRegion(region === shown.region ? -1 : region);
+});
 document.body.classList.add("empty");
 document.onvisibilitychange = refresh;
 setInterval(refresh, 250);

@@ -64,7 +64,8 @@ function staleness() {
   if (link.full) return ["Too many pages are open", "Close one, and this one will connect."];
   if (link.asked === null) return seconds() < STALE_SECONDS ? null : ["Nothing has come yet", "The link is slow or down. Still trying."];
   const age = (Date.now() - link.asked) / 1000;
-  if (age > STALE_SECONDS) return [`No link for ${span(age)}`, "This picture is old, and the boat may be moving. Trying again."];
+  const risk = parts.get("status")?.state === "finished" ? "" : ", and the boat may be moving";
+  if (age > STALE_SECONDS) return [`No link for ${span(age)}`, `This picture is old${risk}. Trying again.`];
   if (link.silence === null) return ["No word from the search yet", "The link is good. The search is starting, or is not running."];
   if (link.silence > STALE_SECONDS) return [`The search is silent for ${span(link.silence)}`, "The link is good, but this picture is old. Watch the boat."];
   return null;

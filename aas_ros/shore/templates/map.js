@@ -1,7 +1,7 @@
 // The map: its layers, panning and zooming. Text from files only ever becomes text nodes.
 const VERDICTS = {f: "flagged", u: "undecided", c: "clear"};
 const MARKS = {obstacle: "×", shallows: "≈"};
-const TOUCH_PIXELS = 8, MOST_ZOOM = 40;
+const TOUCH_PIXELS = 8, MOST_ZOOM = 40, BUTTON_PIXELS = 36;  // the last is kept free below the lake
 const BOAT_SHAPE = "M0-15C7-8 8 0 7 11H-7C-8 0-7-8 0-15Z", DISC = "M-8 0a8 8 0 1 0 16 0a8 8 0 1 0-16 0";
 
 const view = {x: 0, y: 0, pixel: 1, fitted: true};  // its middle, and a screen pixel, in the map's units
@@ -96,13 +96,13 @@ function showRegion(lines) {
 // A screen pixel, in the map's units, when the whole lake shows.
 function fittingPixel() {
   const map = parts.get("map"), box = $("map").getBoundingClientRect();
-  return Math.max(map.width / box.width, map.height / box.height);
+  return Math.max(map.width / box.width, map.height / (box.height - BUTTON_PIXELS));
 }
 
 function applyView() {
   const map = parts.get("map"), box = $("map").getBoundingClientRect();
   if (!map || !box.width) return;
-  if (view.fitted) Object.assign(view, {x: map.width / 2, y: map.height / 2, pixel: fittingPixel()});
+  if (view.fitted) Object.assign(view, {x: map.width / 2, y: (map.height + BUTTON_PIXELS * fittingPixel()) / 2, pixel: fittingPixel()});
   const [width, height] = [box.width * view.pixel, box.height * view.pixel];
   $("map").setAttribute("viewBox", [view.x - width / 2, view.y - height / 2, width, height].join(" "));
   const regionWidth = Math.sqrt(map.width * map.height / (regionPaths.length || 1));

@@ -20,6 +20,7 @@ function drawPanel() {
   renew($("missing-list"), (status?.missing ?? []).map(line => html("li", {}, line)));
   $("boats").classList.toggle("fleet", fleet.length > 1);
   renew($("boats"), fleet.map(boat => boatRow(boat, fleet.length > 1)));
+  $("mapped").textContent = targets.length > 1 ? shown.target : "";
   $("targets").classList.toggle("several", targets.length > 1);
   renew($("targets"), targets.map(target => targetRow(target, fleet, targets.length > 1)));
   renew($("zone-list"), (parts.get("hazards")?.zones ?? []).map(zoneRow));
@@ -47,7 +48,7 @@ function targetRow(target, fleet, several) {
   const choice = several ? {role: "button", tabindex: 0, "aria-pressed": target.name === shown.target, "data-target": target.name} : {};
   return html(
     "div", {class: "target", ...choice},
-    html("h2", {}, target.name, html("span", {}, `flagged ${target.limit}`)),
+    html("h2", {}, target.name, html("span", {}, `flagged if ${target.limit}`)),
     html("p", {class: "counts"}, ...(letters ? counts : [])), ...readings,
   );
 }
