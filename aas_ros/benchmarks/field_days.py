@@ -11,7 +11,7 @@ DAYS = 2000
 
 
 def run(options: Options) -> list[Figure]:
-    """One day per seed. A promise that is broken gets a figure of its own, which names the first such seed."""
+    """One day per seed. A promise that is broken gets a figure of its own, which names the first such seeds."""
     seeds = options.seeds(DAYS)
     days = in_parallel(_play, [(seed, options.out) for seed in seeds], "Field days")
     tally = sum((day.tally for day in days), Counter[str]())
@@ -24,7 +24,7 @@ def run(options: Options) -> list[Figure]:
         Figure("trips", tally["trips"]),
         Figure("interruptions", sum(tally[kind] for kind in KINDS)),
         Figure("days with a broken promise", sum(bool(day.broken) for day in days)),
-        *(Figure(f"broken, first with seed {each[0]}: {promise}", len(each)) for promise, each in broken.items()),
+        *(Figure(f"broken, as with seeds {each[:5]}: {promise}", len(each)) for promise, each in broken.items()),
         Figure("trips past the budget, since the boat was freed too late", tally["late"]),
         Figure("trips with a flat battery, since the boat was forced off its way", tally["flat"]),
     ]

@@ -53,7 +53,9 @@ DAMAGE = (
     RecursionError,
     shapely.errors.ShapelyError,
 )
-FIELD_TYPES = {kind: {each.name: get_origin(each.type) or each.type for each in fields(kind)} for kind in NAMES}
+FIELD_TYPES: dict[Any, Any] = {
+    kind: {each.name: get_origin(each.type) or each.type for each in fields(kind)} for kind in NAMES
+}
 
 _encode = json.JSONEncoder(separators=(",", ":"), allow_nan=False).encode
 

@@ -101,7 +101,8 @@ class FieldDay(Simulation):
             self.step()
         self._asked = False
         budget = 60 * self.runner.mission.settings.boats[0].endurance_minutes
-        back = self.runner.mission.finished and math.dist(self._position, home) <= NEAR_HOME_METRES
+        last = self.runner.mission.history.tracks["boat"].places[-1]  # the operator may have driven off since
+        back = self.runner.mission.finished and math.dist((last.x, last.y), home) <= NEAR_HOME_METRES
         self._keep("it comes home", back)
         self._keep("it is home within its budget, or as soon as it is free", self._used <= max(budget, self._due))
         self._keep("its battery lasts, unless it is forced off its way", self._boat.charge > 0 or self._diverted)

@@ -277,3 +277,11 @@ def test_a_boat_handed_back_without_a_position_is_not_sent_to_its_last_one():
     rig.wait(120)
     rig.feed(Control(rig.time, "boat", True))
     assert (rig.wait(10).state, len(rig.sent)) == ("holding", sent)
+
+
+def test_a_route_that_no_longer_fits_is_planned_again_before_the_boat_gives_up():
+    rig = Rig({"policy": "random", "boat.endurance_minutes": 6, "seed": 1})
+    rig.boat.cruise_speed = 0.6
+    outcome = rig.started().finish()
+    assert 4.5 < outcome.minutes < 6
+    assert ends_at_home(outcome)

@@ -234,12 +234,15 @@ class BoatController:
             self._drive(position, seconds)
 
     def _check_budget(self, position: Point) -> None:
-        legs, reach = self.driver.legs, self.budget.reach()
-        ahead = legs.remaining(position) + self.driver.route.way_home if legs.end else self.budget.way_home(position)
+        """A route that no longer fits is planned again. The boat turns only if no other fits."""
+        legs, reach, slack = self.driver.legs, self.budget.reach(), self.boat.arrival_radius
         if self.track.trip.charge <= self.boat.low_battery:
             self.send_home(BATTERY_LOW)
-        elif reach.metres < ahead - self.boat.arrival_radius:
-            self.send_home(reach.limit)
+        elif legs.end is None:
+            if reach.metres + slack < self.budget.way_home(position):
+                self.send_home(reach.limit)
+        elif reach.metres + slack < legs.remaining(position) + self.driver.route.way_home:
+            self._drop_route()
 
     def _hindrance(self, hold: str) -> tuple[State, str] | None:
         if self._fault and not (self.homeward and self._clock.now >= self._return_from):
