@@ -45,15 +45,16 @@ def test_the_boat_is_paused_or_disarmed_and_lifted_out(tmp_path, how, reason):
     rig = Rig({"oxygen.response_time": 5}, log_dir=tmp_path).started(100)
     before = rig.mission.verdicts["oxygen"].mean
     rig.operator("pause") if how == "pause" else rig.feed(Control(rig.time, "boat", False, "disarmed"))
+    rig.place(*rig.position)
     rig.reading(9.0)
     rig.wait(300)
     np.testing.assert_array_equal(rig.mission.verdicts["oxygen"].mean, before)
     rig.feed(Control(rig.time, "boat", True))
     rig.operator("start")
-    rig.wait(4)  # the probe remembers the air
+    rig.wait(1)  # the probe remembers the air
     rig.restore()
     assert rig.wait(10).readings == 110
-    assert read_outcome(tmp_path).targets[0].rejected == {reason: 300, SETTLING: 4}
+    assert read_outcome(tmp_path).targets[0].rejected == {reason: 300, SETTLING: 1}
 
 
 def test_a_reading_on_land_does_not_count_even_if_the_boat_is_armed():
