@@ -6,7 +6,7 @@ import shapely
 from scipy.spatial.distance import cdist
 
 from aas_ros import AreaSearch, Boat, InputError, Model, Regions
-from aas_ros.core.planning.orienteering import LEVELS, Prizes, Tour
+from aas_ros.core.planning.orienteering import LEVELS, Budget, Prizes, Tour
 from aas_ros.core.planning.planner import Plan
 from aas_ros.core.routes import path_length
 from aas_ros.sim.lakes import random_lake
@@ -59,7 +59,7 @@ def test_adding_and_undoing_visits_agrees_with_conditioning_afresh():
 def test_a_tour_fits_its_budget_and_is_nearly_the_best_of_all(seed):
     metres, prizes, worth = small_problem(seed, 6)
     budget = metres[6, 7] + 0.9
-    tour = Tour(metres, [prizes], budget, 0.2, 1).through([]).improved(40, np.random.default_rng(0))
+    tour = Tour(metres, [prizes], Budget(budget), 0.2, 1).through([]).improved(40, np.random.default_rng(0))
     paths = [(6, *stops, 7) for count in range(1, 7) for stops in permutations(range(6), count)]
     best = max(worth(path[1:-1]) for path in paths if metres[path[:-1], path[1:]].sum() <= budget)
     assert tour.length <= budget and worth(tour.stops) >= 0.97 * best

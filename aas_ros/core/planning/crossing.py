@@ -11,7 +11,7 @@ from aas_ros.core.planning.situation import Voyage
 from aas_ros.core.planning.worth import Worth
 
 # Lengths are in gaps between stops. The `missions` benchmark set the first.
-RADIUS = 0.45  # of the outer ring of choices round a stop
+RADIUS = 0.4  # of the outer ring of choices round a stop
 LEAST_MOVE = 0.25
 LONGEST_SIDE = 2.0  # of the track that is valued before and after the stop
 NEAR = 3.0  # other readings count within this distance

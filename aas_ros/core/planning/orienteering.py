@@ -4,8 +4,10 @@ Stops share their worth, since a visit to one tells of its neighbours. The searc
 repairs the tour greedily, and keeps the result if it is worth more.
 """
 
+import math
 from collections.abc import Iterable, Sequence
 from copy import copy
+from typing import NamedTuple
 
 import numpy as np
 
@@ -63,13 +65,32 @@ class Prizes:
         )
 
 
+class Budget(NamedTuple):
+    """The `metres` that there are, and what those left unplanned are worth.
+
+    Readings on the way may call for more metres, exponentially distributed with mean `need`, that gain `rate` each.
+    """
+
+    metres: float
+    need: float = 0.0
+    rate: float = 0.0
+
+    def worth(self, length: float) -> float:
+        """Of what a tour of `length` leaves: rate × E min(left, needed) = rate × need × (1 − exp(−left / need))."""
+        return self.need * (self.rate - self.price(length))
+
+    def price(self, length: float) -> float:
+        """What one more metre takes from that worth."""
+        return self.rate * math.exp(min(length - self.metres, 0) / self.need) if self.need else 0.0
+
+
 class Tour:
     """Stops in order, at first none. Each may come up to `visits` times, and `gap` is their usual distance.
 
     `metres` (K + 2, K + 2) is by water between the stops, the start and home, in that order.
     """
 
-    def __init__(self, metres: Array, prizes: Sequence[Prizes], budget: float, gap: float, visits: int) -> None:
+    def __init__(self, metres: Array, prizes: Sequence[Prizes], budget: Budget, gap: float, visits: int) -> None:
         self._metres, self.prizes, self.budget, self._gap = metres, list(prizes), budget, gap
         self._count, self._visits, self._free = len(metres) - 2, visits, FREE_DETOUR * gap
         self.path = np.array([self._count, self._count + 1])
@@ -110,7 +131,7 @@ class Tour:
 
     def _merit(self) -> float:
         """Of two tours that are worth about the same, the shorter leaves more room."""
-        return self.worth - LEAST_GAIN * self.length / self._gap
+        return self.worth + self.budget.worth(self.length) - LEAST_GAIN * self.length / self._gap
 
     def _force_in(self, jitter: Array, rng: np.random.Generator) -> None:
         """Add a stop, drawn by its gain, and then all that pay better than the best that was left out."""
@@ -119,7 +140,7 @@ class Tour:
         if chances.any():
             rate, chosen = (gains / (detours + self._free)).max(), rng.choice(len(stops), p=chances / chances.sum())
             self._insert(stops[chosen], places[chosen])
-            self._fill(jitter, OVERFILL * self.budget, rate)
+            self._fill(jitter, OVERFILL * self.budget.metres, rate)
 
     def _take_out(self, jitter: Array, rng: np.random.Generator) -> None:
         """Drop a stretch of the tour, or the stops round a place. They are slow to come back."""
@@ -134,9 +155,9 @@ class Tour:
     def _repair(self, jitter: Array) -> None:
         self._shorten()
         self._trim()
-        self._fill(jitter, self.budget, 0.0)
+        self._fill(jitter, self.budget.metres)
         if self._shorten():
-            self._fill(jitter, self.budget, 0.0)
+            self._fill(jitter, self.budget.metres)
 
     def _offers(self, limit: float = np.inf) -> tuple[Array, Array, Array, Array]:
         """The stops left out that fit a tour of `limit` metres, and for each its gain, detour and place in the path."""
@@ -149,26 +170,30 @@ class Tour:
         gains = sum(prizes.gains(stops, 1) for prizes in self.prizes)
         return stops, np.asarray(gains), least[stops].clip(0), detours[:, stops].argmin(0) + 1
 
-    def _fill(self, jitter: Array, limit: float, least_rate: float) -> None:
+    def _fill(self, jitter: Array, limit: float, least_rate: float | None = None) -> None:
+        """Add the stops that pay most per metre, up to `limit` metres: those that pay their price, or `least_rate`."""
         while True:
             stops, gains, detours, places = self._offers(limit)
             rates = np.where(gains > LEAST_GAIN, gains, 0) / (detours + self._free) * jitter[stops]
-            if rates.max(initial=0) <= least_rate:
+            if least_rate is None:
+                rates *= gains * jitter[stops] > self.budget.price(self.length) * detours
+            if rates.max(initial=0) <= (least_rate or 0):
                 return
             best = rates.argmax()
             self._insert(stops[best], places[best])
 
     def _trim(self) -> None:
-        """Drop the stops that pay least per metre until the tour fits, and any that pays nothing."""
+        """Drop the stops that pay least per metre until the tour fits, and then any that does not pay its price."""
         while len(self.stops):
             path, metres = self.path, self._metres
             legs = metres[path[:-1], path[1:]]
             losses = -np.sum([prizes.gains(self.stops, -1) for prizes in self.prizes], axis=0)
-            if legs.sum() > self.budget:
-                savings = legs[:-1] + legs[1:] - metres[path[:-2], path[2:]]
-                self._remove((losses / (savings.clip(0) + self._free)).argmin() + 1)
-            elif losses.min() < LEAST_GAIN / 2:
-                self._remove(losses.argmin() + 1)
+            savings = (legs[:-1] + legs[1:] - metres[path[:-2], path[2:]]).clip(0)
+            margins = losses - self.budget.price(legs.sum() - savings.max()) * savings
+            if legs.sum() > self.budget.metres:
+                self._remove((losses / (savings + self._free)).argmin() + 1)
+            elif margins.min() < LEAST_GAIN / 2:
+                self._remove(margins.argmin() + 1)
             else:
                 return
 

@@ -11,23 +11,23 @@ from aas_ros.core.arrays import Array
 from aas_ros.core.inference.averages import Nodes
 from aas_ros.core.inference.gaussian_process import whitening
 from aas_ros.core.planning.crossing import best_crossing
-from aas_ros.core.planning.orienteering import LEVELS, Prizes, Tour, nearest_first
+from aas_ros.core.planning.orienteering import LEVELS, Budget, Prizes, Tour, nearest_first
 from aas_ros.core.planning.situation import Choice, Situation, Voyage
 from aas_ros.core.planning.stops import MOST_STOPS, Stops
 from aas_ros.core.planning.worth import Worth
 
 # The `missions` benchmark set these. Lengths are in gaps between stops.
-PASS_ERROR = 0.25  # variance of one pass about its stop's mean, as a share of the field's variance within the stop
+PASS_ERROR = 0.33  # variance of one pass about its stop's mean, as a share of the field's variance within the stop
 PASS_READINGS = 3
-FIRST_PASS, NEXT_PASS = 0.5, 0.8  # least length of the first leg, and of another pass through the same stop
+FIRST_PASS, NEXT_PASS = 0.5, 1.0  # least length of the first leg, and of another pass through the same stop
 MOST_PASSES = 3
-FOLLOW_UP = 0.7  # length kept back per region of surprise that the trip may turn up
-MOST_KEPT_BACK = 0.5  # share of the budget that the way home leaves
-PRICE = 0.7  # of a metre, as a share of what the trip gains per metre
+FOLLOW_UP = 1.5  # length that each region of surprise calls for, on average
+FOLLOW_UP_GAIN = 0.35  # flags per gap of it
+PRICE = 0.45  # of a metre, as a share of what the trip gains per metre
 LEG = 1.4  # the longest way between two plans
 LEAST_WORTH = 0.004  # a stop that cannot gain this much is left out
 AMPLE = 1.6  # a budget this many times as long as a way through all stops needs no sharing out
-FIRST_ROUNDS, ROUNDS, FIXED_ROUNDS = 20, 6, 300  # of the search: with no earlier trip, with one, and for a fixed route
+FIRST_ROUNDS, ROUNDS, FIXED_ROUNDS = 10, 4, 300  # of the search: with no earlier trip, with one, and for a fixed route
 
 ARRIVED = 0.2
 OUTDATED = 0.1  # share of the regions in reach that may lack a stop
@@ -61,8 +61,7 @@ class TripPlanner:
         if not len(offer.kept) or voyage.metres > AMPLE * offer.metres[whole_way[:-1], whole_way[1:]].sum():
             return None
 
-        spare = voyage.metres - offer.metres[-2, -1]
-        budget = voyage.metres - min(FOLLOW_UP * stops.gap * self._surprise, MOST_KEPT_BACK * spare)
+        budget = Budget(voyage.metres, FOLLOW_UP * stops.gap * self._surprise, FOLLOW_UP_GAIN / stops.gap)
         arrived = np.linalg.norm(self._goal - voyage.position) < ARRIVED * stops.gap
         apart, again = cKDTree(stops.points[offer.kept]).query(earlier[int(arrived) :])
         empty = Tour(offer.metres, _prizes(worths, stops, offer, situation.pending), budget, stops.gap, MOST_PASSES)
@@ -89,7 +88,8 @@ class TripPlanner:
         offer = _offer(worths, stops, voyage)
         if not len(offer.kept):
             return np.empty((0, 2))
-        empty = Tour(offer.metres, _prizes(worths, stops, offer, situation.pending), voyage.metres, stops.gap, 1)
+        prizes = _prizes(worths, stops, offer, situation.pending)
+        empty = Tour(offer.metres, prizes, Budget(voyage.metres), stops.gap, 1)
         return stops.points[offer.kept[empty.through([]).improved(FIXED_ROUNDS, situation.rng).stops]]
 
     def _stops_in_reach(self, worth: Worth, voyage: Voyage) -> Stops:

@@ -10,10 +10,10 @@ from aas_ros.core.planning.rewards import SoftFlags
 from aas_ros.core.planning.roadmap import Roadmap
 
 # The `missions` benchmark set these.
-SOFTNESS = 0.3  # of the flag's step, in standard deviations
+SOFTNESS = 0.45  # of the flag's step, in standard deviations
 CLEAR_WEIGHT = 0.01  # a clear, against a flag
 SCOUTING = 0.3  # what learning all about an unseen region leads to later, per chance that it passes the limit
-TIRING_READINGS = 5.0  # in a region; with so many, more remove half the variance that the planning process expects
+TIRING_READINGS = 7.0  # in a region; with so many, more remove half the variance that the planning process expects
 AT_A_REGION = 0.42  # regions further from its middle than the nearest candidate, within which a reading counts
 AIM_PAST = 0.0
 UNSEEN_VARIANCE = 1 / 3  # a region with this share of its prior variance left counts as unseen
