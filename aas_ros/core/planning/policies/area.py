@@ -103,7 +103,7 @@ class Auto(ActiveAreaSearch):
 
 def trip_worths(searches: Sequence[Assessment], roadmap: Roadmap) -> list[Worth]:
     """What each search's regions are worth on a whole trip."""
-    return [Worth(search, _unflagged(search, search.state.hope), roadmap) for search in searches]
+    return [Worth(search, search.state.hope, roadmap) for search in searches]
 
 
 def _unflagged(search: Assessment, z: Array) -> Array:
