@@ -40,7 +40,9 @@ function enableControls() {
     pause: doubt || (out && state !== "waiting" && state !== "paused"),
     home: doubt || out,
     stop: doubt || (live && status.trip > 0),
-    draw: live && parts.has("map"), budget: live, report: live && status.trip > 0 && !busy.has("report"),
+    draw: live && parts.has("map") && !shown.corners && !busy.has("zone"),
+    budget: live,
+    report: live && status.trip > 0 && !busy.has("report"),
     "draw-undo": shown.corners?.length > 0,
     "draw-save": live && shown.corners?.length > 2 && !busy.has("zone"),
   };
@@ -63,7 +65,7 @@ function setCorners(corners) {
   document.body.classList.toggle("drawing", Boolean(corners));
   $("drawing").hidden = !corners;
   chooseRegion(-1);
-  drawSymbols();
+  applyView();
   enableControls();
 }
 
