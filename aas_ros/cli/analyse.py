@@ -40,5 +40,6 @@ def command(
     check_out(out, overwrite)
     (known,) = studies([readings], options)
     results = findings(known.outcome, known.source)
+    del known  # its raw rows and its model are large, and no longer needed
     page = write_folder(results, out, Heading(title, operator, instrument))
     click.echo(f"{in_brief(results)}\nReport: {page}")

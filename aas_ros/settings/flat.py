@@ -164,6 +164,7 @@ def _refuse_unknown(flat: Mapping[str, Any], known: list[str]) -> None:
 
 def _check_sections(names: tuple[str, ...]) -> None:
     taken = {"boat", *ROS_OWN, *(field.name for field in fields(Settings))}
+    taken.remove("shore")  # none of its keys is a boat's or a target's
     for name in names:
         if name in taken:
             raise InputError(f"{name} cannot name a target or a boat: the name is already in use")

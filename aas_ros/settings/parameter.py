@@ -26,7 +26,6 @@ class Parameter:
     high: float = math.inf
     strict: bool = False  # the bounds themselves are excluded
     choices: tuple[str, ...] = ()
-    wiring: bool = False  # says how data arrives and not what it means, so it may change when a mission resumes
 
     @property
     def allowed(self) -> str:

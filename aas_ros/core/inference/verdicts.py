@@ -28,7 +28,7 @@ from aas_ros.core.regions import Regions
 PILOT_PLACES = 6  # distinct places that a learned model needs before any verdict
 PILOT_APART = 0.7  # regions between two such places
 MAX_JOINT, MAX_DRAWS = 10_000, 100_000
-BLOCK = 4_000  # points predicted at once
+BLOCK = 1_000  # points predicted at once
 
 
 class Sensor(NamedTuple):
