@@ -104,7 +104,8 @@ def test_the_boats_of_a_fleet_plan_round_each_other():
     planner = AreaSearch(Regions.grid((0, 0, 1000, 1000), 100), above=1, model=MODEL, boat=BOAT).planner
     first = planner.decide((500, 10), home=(500, 10), seconds=2000, fleet=(0, 2))
     second = planner.decide((500, 10), first.readings, home=(500, 10), seconds=2000, fleet=(1, 2))
-    assert np.median(cdist(second.readings, first.readings).min(1)) > 150
+    assert (cdist(second.readings, first.readings).min(1) < 50).mean() < 0.25
+    assert second.readings[:, 0].mean() != pytest.approx(first.readings[:, 0].mean(), abs=100)
     disc = shapely.Point(first.waypoints[-1]).buffer(120)
     barred = planner.decide((500, 10), avoid=disc, home=(500, 10), seconds=2000, fleet=(0, 2))
     assert isinstance(barred, Plan) and not disc.intersects(shapely.Point(barred.waypoints[-1]))
