@@ -2,6 +2,7 @@
 
 import math
 import re
+import signal
 import socket
 import urllib.error
 import urllib.request
@@ -92,4 +93,11 @@ def test_an_operator_runs_a_mission_from_a_phone(ros, browser, downloads):
     user.press("#zone-list button")
     user.press("#question-yes")
     user.see("#answers", "keep-out zone 'zone 1' removed")
+
+    # A call to a search that hangs would be obeyed whenever it recovers.
+    search.popen.send_signal(signal.SIGSTOP)
+    user.see("#stale", "The search is silent")
+    user.press("#home")
+    user.see("#answers", "not delivered: the search is not answering")
+    search.popen.send_signal(signal.SIGCONT)
     assert shore.stop() == 0 and "Traceback" not in shore.output
