@@ -4,7 +4,7 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 import shapely
-from scipy.sparse import csr_array
+from scipy.sparse import csr_matrix
 from scipy.sparse.csgraph import dijkstra
 from scipy.spatial import cKDTree
 from scipy.spatial.distance import cdist
@@ -96,7 +96,8 @@ class WaterMap:
         return cKDTree(shore).query(self.points)[0] - gap / 2
 
     @cached_property
-    def _graph(self) -> csr_array:
+    def _graph(self) -> csr_matrix:
+        """A csr_matrix narrows its indices to int32, which csgraph needs in SciPy 1.11."""
         count = len(self.points)
         near = self._tree.query(self.points, list(range(1, min(LINKS + 1, count) + 1)))[1]
         pairs = np.sort(np.column_stack([np.arange(count).repeat(near.shape[1]), near.ravel()]), axis=1)
@@ -105,7 +106,7 @@ class WaterMap:
         wet = self._clearance[a].clip(0) + self._clearance[b].clip(0) > lengths
         wet[~wet] = self._sees(self.points[a[~wet]], self.points[b[~wet]])
         ends = np.array([np.append(a[wet], b[wet]), np.append(b[wet], a[wet])], np.int32)
-        return csr_array((np.tile(lengths[wet], 2), tuple(ends)), shape=(count, count))
+        return csr_matrix((np.tile(lengths[wet], 2), tuple(ends)), shape=(count, count))
 
     def _sees(self, a: Array, b: Array) -> Array:
         """Whether the straight lines between points touch no shore."""
