@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 import shapely
-from scipy.sparse import csr_array
+from scipy.sparse import csr_matrix  # unlike csr_array, it narrows indices to int32, as SciPy 1.11 needs
 from scipy.sparse.csgraph import connected_components, dijkstra
 from scipy.spatial import Delaunay, cKDTree
 
@@ -136,7 +136,7 @@ class Router:
         triangles = Delaunay(self.corners, qhull_options="QJ").simplices
         edges = np.column_stack([triangles.ravel(), np.roll(triangles, 1, axis=1).ravel()])
         legs = np.vstack([near, edges[self.covers(*self.corners[edges.T])]])
-        groups = connected_components(csr_array((np.ones(len(legs)), tuple(legs.T)), shape=(count, count)))[1]
+        groups = connected_components(csr_matrix((np.ones(len(legs)), tuple(legs.T)), shape=(count, count)))[1]
         apart = np.flatnonzero(groups != np.bincount(groups).argmax())
         return np.vstack([legs, self._legs_between(apart, np.broadcast_to(every, (len(apart), count)), one_way=False)])
 
@@ -196,7 +196,7 @@ class Graph:
         codes = np.unique(np.vstack([legs, legs[:, ::-1]]) @ [len(points), 1])
         a, b = np.divmod(codes, max(len(points), 1))
         lengths = np.linalg.norm(points[a] - points[b], axis=1) + ROUND_OFF  # a zero would read as no leg
-        self._legs = csr_array((lengths, (a, b)), shape=(len(points), len(points)))
+        self._legs = csr_matrix((lengths, (a, b)), shape=(len(points), len(points)))
 
     def from_each(self, starts: Array) -> Array:
         """(starts, points) distances from some of the points to all of them."""
@@ -210,7 +210,7 @@ class Graph:
             np.append(legs.indices, entries).astype(np.int32),
             np.append(legs.indptr, legs.nnz + len(entries)).astype(np.int32),
         )
-        graph = csr_array(rows, shape=(start + 1, start + 1))
+        graph = csr_matrix(rows, shape=(start + 1, start + 1))
         distances, previous = dijkstra(graph, indices=start, return_predecessors=True)
         return distances[:-1], previous[:-1]
 

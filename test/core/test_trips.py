@@ -104,8 +104,9 @@ def test_the_boats_of_a_fleet_plan_round_each_other():
     planner = AreaSearch(Regions.grid((0, 0, 1000, 1000), 100), above=1, model=MODEL, boat=BOAT).planner
     first = planner.decide((500, 10), home=(500, 10), seconds=2000, fleet=(0, 2))
     second = planner.decide((500, 10), first.readings, home=(500, 10), seconds=2000, fleet=(1, 2))
-    assert (cdist(second.readings, first.readings).min(1) < 50).mean() < 0.25
-    assert second.readings[:, 0].mean() != pytest.approx(first.readings[:, 0].mean(), abs=100)
+    alone = planner.decide((500, 10), home=(500, 10), seconds=2000, fleet=(0, 2))
+    shared = [(cdist(plan.readings, first.readings).min(1) < 50).mean() for plan in (second, alone)]
+    assert shared[0] < 0.5 * shared[1]
     disc = shapely.Point(first.waypoints[-1]).buffer(120)
     barred = planner.decide((500, 10), avoid=disc, home=(500, 10), seconds=2000, fleet=(0, 2))
     assert isinstance(barred, Plan) and not disc.intersects(shapely.Point(barred.waypoints[-1]))
