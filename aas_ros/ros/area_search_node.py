@@ -118,6 +118,8 @@ class AreaSearchNode(BaseNode):
     def _pace_simulation(self) -> None:
         """A simulation starts by itself once every input is heard, and waits while a job runs."""
         mission = self._runner.mission
+        if self._lockstep and mission.error:  # a rehearsal must show a failure, as `aas simulate` does
+            raise mission.error
         if not self._lockstep or self._searching.busy or mission.finished:
             return
         if not mission.history.started:

@@ -214,6 +214,7 @@ class BoatController:
         back = self.homeward and position and home and math.dist(position, home) <= NEAR_HOME_METRES
         if back and state is not State.FINISHED and not self._recorder.position_trouble():
             state, reason = State.HOME, self.homeward  # as when it is driven the last of the way by hand
+            self.budget.used += self._recorder.log_place(self.track, self.budget.used, driven=False, final=True)
         self._enter(state, reason)
 
     def run(self, seconds: float, hold: str) -> None:

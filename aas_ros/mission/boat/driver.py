@@ -90,7 +90,7 @@ class Driver:
         self._out.halt(self._clock.now, self._boat.name, position, self.legs.heading, reason)
 
     def mark(self, kind: str, place: Point) -> bool:
-        """Mark a place for routes to go round. Return whether it had no mark yet."""
+        """Mark a place for routes to go round. Return whether a mark was added."""
         if mark := new_mark(self._clock.now, self._boat.name, kind, place, self._history.avoided):
             self._out.write(mark)
         return mark is not None

@@ -18,9 +18,13 @@ BEACH_MARGIN = 1.5  # the way in may cross more of a beach's shallows than the w
 
 
 def new_mark(time: float, boat: str, kind: str, place: Point, marks: Iterable[Mark]) -> Mark | None:
-    """The mark for a place, or None if it has one. Each neighbour doubles it, so that a long boom takes few tries."""
+    """The mark for a place. Each neighbour doubles it, so that a long boom takes few tries.
+
+    Shallows get only one, so that a boat with no other way can cross them. An obstacle gets one at each try, or the
+    same route would be tried for ever.
+    """
     others = [(math.dist(place, (mark.x, mark.y)), mark.radius) for mark in marks if mark.kind == kind]
-    if any(distance < SAME_METRES for distance, _ in others):
+    if kind == SHALLOWS and any(distance < SAME_METRES for distance, _ in others):
         return None
     neighbours = sum(distance < radius + NEIGHBOUR_METRES for distance, radius in others)
     radius = min(FIRST_RADIUS * 2**neighbours, LARGEST_RADIUS[kind])
