@@ -9,7 +9,8 @@ import shapely
 from shapely.geometry.base import BaseGeometry
 
 from aas_ros.core.regions import polygonal
-from aas_ros.mission.records import Mark, Place
+from aas_ros.mission.boat.hazards import SAME_METRES
+from aas_ros.mission.records import OBSTACLE, Mark, Place
 from aas_ros.mission.site import Point
 
 Disc = tuple[float, float, float]  # x, y and radius
@@ -40,13 +41,34 @@ def without(water: BaseGeometry, discs: tuple[Disc, ...]) -> BaseGeometry:
     return polygonal(water.difference(shapely.union_all(covered))) if discs else water
 
 
-def retreat(water: BaseGeometry, discs: tuple[Disc, ...], start: Point, trail: Sequence[Place]) -> list[Point]:
-    """Waypoints that lead a boat out of the discs the way it came, since the nearest edge may lie beyond a boom.
+def way_out(
+    water: BaseGeometry,
+    discs: tuple[Disc, ...],
+    start: Point,
+    marks: Sequence[Mark],
+    trail: Sequence[Place],
+    stalls: int,
+) -> list[Point]:
+    """Waypoints that lead a boat out of the discs, if it is in one or has had several `stalls` on this spot.
 
-    There are none if it is in no disc, or if its trail leaves `water` first.
+    It leaves the way it came, since the nearest edge may lie beyond a boom. If that way is marked too, or the boat is
+    stuck, it takes another direction at each try.
     """
+    if stalls > 1 and marks:
+        return _escape(water, discs, start, marks, stalls - 2)
     if not any(math.dist(start, (x, y)) < radius - CLEAR_METRES for x, y, radius in discs):
         return []
+    blocked = [(mark.x, mark.y) for mark in marks if mark.kind == OBSTACLE]
+    if back := _retreat(water, discs, start, trail):
+        line = shapely.LineString([start, *back])
+        if all(line.distance(shapely.Point(each)) >= min(SAME_METRES, math.dist(start, each) / 2) for each in blocked):
+            return back
+    earlier_tries = sum(math.dist(start, each) < 2 * SAME_METRES for each in blocked[:-1])
+    return _escape(water, discs, start, marks, earlier_tries)
+
+
+def _retreat(water: BaseGeometry, discs: tuple[Disc, ...], start: Point, trail: Sequence[Place]) -> list[Point]:
+    """Back along the trail until it is outside the discs. There are no waypoints if it leaves `water` first."""
     path, free = [start], without(water, discs)
     for place in reversed(trail):
         point = place.x, place.y
@@ -58,7 +80,7 @@ def retreat(water: BaseGeometry, discs: tuple[Disc, ...], start: Point, trail: S
     return []
 
 
-def escape(
+def _escape(
     water: BaseGeometry, discs: tuple[Disc, ...], start: Point, marks: Sequence[Mark], tries: int
 ) -> list[Point]:
     """A straight leg out of the discs for a boat that cannot retreat, in another direction at each of its `tries`."""

@@ -15,7 +15,7 @@ from aas_ros.core.planning.planner import NoPlan, Planner
 from aas_ros.core.routes import Router, path_length
 from aas_ros.core.search import AreaSearch
 from aas_ros.mission.boat.leg_follower import SafeWater
-from aas_ros.mission.detours import SCALES, Disc, escape, retreat, shrinking_discs, without
+from aas_ros.mission.detours import SCALES, Disc, shrinking_discs, way_out, without
 from aas_ros.mission.records import Mark, Place
 from aas_ros.mission.site import Point, Site
 from aas_ros.settings import Settings
@@ -84,9 +84,9 @@ class RoutePlanner:
         if _entry(self._unmarked, request.start) is None or not self._may_approach(request.start):
             return Route(Purpose.WAIT, "no safe way to the search area: drive the boat closer")
         landing, cut_off = self._landing(request.start, request.home)
-        planner, way_out = self._detour(replace(request, home=landing))
-        seconds = request.seconds - path_length(np.array([request.start, *way_out])) / self._boat.speed
-        request = replace(request, start=[request.start, *way_out][-1], home=landing, seconds=seconds)
+        planner, exit_legs = self._detour(replace(request, home=landing))
+        seconds = request.seconds - path_length(np.array([request.start, *exit_legs])) / self._boat.speed
+        request = replace(request, start=[request.start, *exit_legs][-1], home=landing, seconds=seconds)
         reason = request.homeward or (LITTLE_LEFT if self._little_left(unreachable) else "")
         route = (
             (self._through(planner.router, recheck, request) if recheck else None)
@@ -95,7 +95,7 @@ class RoutePlanner:
         )
         if route.purpose is Purpose.WAIT:
             return route
-        return replace(route, waypoints=way_out + route.waypoints, safe_water=self._safe_water)
+        return replace(route, waypoints=exit_legs + route.waypoints, safe_water=self._safe_water)
 
     def way_home(self, start: Point, home: Point, marks: Sequence[Mark]) -> float:
         """Metres by water and round the marks, or in a straight line if there is no such way."""
@@ -123,19 +123,16 @@ class RoutePlanner:
         """
         water, start, best, shortest = self._site.water, request.start, None, math.inf
         for discs in shrinking_discs(water, request.marks, self._site.allowance, request.home):
-            planner, way_out = self._planner(discs), self._way_out(discs, request)
-            metres = planner.router.length([start, *way_out][-1], request.home)
+            planner, exit_legs = self._planner(discs), self._way_out(discs, request)
+            metres = planner.router.length([start, *exit_legs][-1], request.home)
             if metres < shortest - LONG_DETOUR_METRES:
-                best, shortest = (planner, way_out), metres
+                best, shortest = (planner, exit_legs), metres
                 if not request.homeward or metres < math.dist(start, request.home) + LONG_DETOUR_METRES:
                     break
         return best or (self._planner(()), self._way_out((), request))
 
     def _way_out(self, discs: tuple[Disc, ...], request: Request) -> list[Point]:
-        """Weed lets go in any direction, and the way back may be closed too, so a boat that is stuck tries them all."""
-        if request.stalls > 1 and request.marks:
-            return escape(self._site.water, discs, request.start, request.marks, request.stalls - 2)
-        return retreat(self._site.water, discs, request.start, request.trail)
+        return way_out(self._site.water, discs, request.start, request.marks, request.trail, request.stalls)
 
     def _landing(self, start: Point, home: Point) -> tuple[Point, bool]:
         """Where the way home ends, and whether a keep-out zone makes it end short."""
