@@ -100,7 +100,7 @@ def _field(case: Case, lake: shapely.Polygon) -> Field:
 
 def _points(case: Case, lake: shapely.Polygon, field: Field) -> tuple[Estimate, Regions, Array]:
     search, rng = AreaSearch(Regions.grid(lake, CELL), above=0, seed=case.seed), np.random.default_rng(case.seed)
-    for time in SECONDS_PER_SAMPLE * np.arange(8 if case.quick else SAMPLES):
+    for time in range(0, SECONDS_PER_SAMPLE * (8 if case.quick else SAMPLES), SECONDS_PER_SAMPLE):
         x, y = search.ask()
         search.tell((x, y), field(x, y, time) + NOISE * rng.standard_normal(), time=time)
     return estimate_of(search, None), search.regions, np.column_stack([search.readings.times, search.sources])

@@ -10,6 +10,7 @@ import numpy as np
 import shapely
 from shapely.geometry.base import BaseGeometry
 
+from aas_ros.core.inference.rules import UNSEEN_CHANCE
 from aas_ros.core.search import AreaSearch
 from aas_ros.mission.outcome import INTERVAL, Extent
 
@@ -40,22 +41,27 @@ def _extents(search: AreaSearch, shapes: list[BaseGeometry], count: int) -> list
     if search.in_pilot or not search.count:
         return [Extent(0.0, None, shape.area) for shape in shapes]
     groups = [_even_points(shape, count) for shape in shapes]
-    past = search.past_limit(search.draws(np.vstack(groups), DRAWS, 0))
-    parts = np.split(past, np.cumsum([len(group) for group in groups])[:-1], axis=1)
-    return [_extent(part, shape.area) for part, shape in zip(parts, shapes, strict=True)]
+    points, cuts = np.vstack(groups), np.cumsum([len(group) for group in groups])[:-1]
+    past, read = (
+        np.split(search.past_limit(search.draws(points, DRAWS, 0)), cuts, axis=1),
+        np.split(search.near(points), cuts),
+    )
+    return [_extent(*each) for each in zip(past, read, shapely.area(shapes).tolist(), strict=True)]
 
 
-def _extent(past: np.ndarray, area: float) -> Extent:
-    """From (draws, n) booleans.
+def _extent(past: np.ndarray, read: np.ndarray, area: float) -> Extent:
+    """From (draws, n) booleans, and the (n,) mask of the points that are near a reading.
 
+    Nothing is known of the others, so the interval runs from none of them being past the limit to all.
     Counting points has an error of its own. The edge of a patch of k points passes about 4√k of them, and each of
     those is off by a uniform share of its pixel, with variance 1/12. That error is added to each draw.
     """
-    counts, points = past.sum(axis=1), past.shape[1]
-    variance = 4 * np.sqrt(np.minimum(counts, points - counts)) / 12
+    counts, points = past[:, read].sum(axis=1), past.shape[1]
+    variance = 4 * np.sqrt(np.minimum(counts, read.sum() - counts)) / 12
     blurred = counts + np.sqrt(variance) * np.random.default_rng(0).standard_normal(len(counts))
-    shares = np.quantile(blurred / points, [(1 - INTERVAL) / 2, 0.5, (1 + INTERVAL) / 2]).clip(0, 1)
-    return Extent(*(area * shares).tolist())
+    seen = np.quantile(blurred, [(1 - INTERVAL) / 2, 0.5, (1 + INTERVAL) / 2]).clip(0, read.sum())
+    unseen = np.array([0, np.maximum(past[:, ~read].mean(axis=0), UNSEEN_CHANCE).sum(), (~read).sum()])
+    return Extent(*(area * (seen + unseen) / points).tolist())
 
 
 def _even_points(shape: BaseGeometry, count: int) -> np.ndarray:

@@ -12,6 +12,7 @@ from aas_ros.core.inference.probe import Probe, Trail
 from aas_ros.core.inference.water import WaterMap
 from aas_ros.core.routes import Router
 from aas_ros.mission.estimator import TargetEstimator
+from aas_ros.mission.extent import lake_extent
 from aas_ros.mission.geo import Frame
 from aas_ros.mission.sensors.recording import Recording
 from aas_ros.mission.site import Area, Site
@@ -278,3 +279,9 @@ def test_unread_water_between_a_dead_zone_and_good_water_is_not_clear():
     search = judge(points, np.where(points[:, 1] < 200, 0.2, 8) + noise(points), below=2).search
     x, y = search.regions.centres.T
     assert not search.clear[(x > 100) & (x < 200) & (y < 200)].any() and search.clear[y > 250].all()
+
+
+def test_water_far_from_every_reading_widens_the_area_past_the_limit():
+    lake, points = shapely.box(0, 0, 300, 900), along(lanes())
+    extent = lake_extent(judge(points, 8 + noise(points), lake, below=5).search, lake)
+    assert extent.low == 0 and 0.04 < extent.estimate / lake.area < 0.1 and 0.5 < extent.high / lake.area < 0.65

@@ -52,7 +52,7 @@ class Ensemble:
         self._regions, self._resolution, self._count = regions, resolution, 0
         pairs = zip(earlier.hypotheses, earlier.processes, strict=True) if earlier else ()
         kept = {each._replace(log_prior=0.0): process for each, process in pairs}
-        self.processes = []
+        self.processes: list[GaussianProcess] = []
         for each in hypotheses:
             process = kept.pop(each._replace(log_prior=0.0), None) or GaussianProcess(
                 each.kernel, each.nugget, regions, 0
