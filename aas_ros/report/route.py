@@ -27,7 +27,7 @@ def route_picture(results: Sequence[Findings], points: np.ndarray, stops: np.nda
         for start, leg in zip(points[longest], legs[longest], strict=True):
             arrow = {"arrowstyle": "-|>", "color": ROUTE, "shrinkA": 0, "shrinkB": 0}
             axes.annotate("", start + 0.6 * leg, start + 0.5 * leg, arrowprops=arrow, zorder=6)
-        start_mark = {"color": ROUTE, "marker": "s", "markeredgecolor": "white"}
+        start_mark: dict = {"color": ROUTE, "marker": "s", "markeredgecolor": "white"}
         axes.plot(*points[0], **start_mark, markersize=16, zorder=7)  # shows round a stop's number
         for number, (x, y) in enumerate(stops, 1):
             disc = {"boxstyle": "circle,pad=0.25", "facecolor": "white", "edgecolor": palette.TRACK}

@@ -65,6 +65,13 @@ def test_a_tour_fits_its_budget_and_is_nearly_the_best_of_all(seed):
     assert tour.length <= budget and worth(tour.stops) >= 0.97 * best
 
 
+def test_unplanned_metres_are_worth_what_later_finds_would_use_of_them():
+    budget, needed = Budget(1000, need=300, rate=0.01), np.random.default_rng(0).exponential(300, 100_000)
+    assert budget.worth(600) == pytest.approx(0.01 * np.minimum(needed, 400).mean(), rel=0.01)
+    assert budget.price(600) == pytest.approx(budget.worth(599.5) - budget.worth(600.5), rel=1e-3)
+    assert Budget(1000, need=-1e-12, rate=0.01).price(600) == 0
+
+
 @pytest.mark.parametrize("seed", range(3))
 def test_a_trip_keeps_to_the_water_and_uses_its_budget(seed):
     lake = random_lake(seed, radius=450, islands=3)

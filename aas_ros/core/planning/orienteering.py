@@ -38,7 +38,7 @@ class Prizes:
 
     def explained(self) -> Array:
         """(K,) the share of each stop's doubt that is removed."""
-        return (self._levels - self._covariance.diagonal() * self._per_level) / LEVELS
+        return (self._levels - self._covariance.diagonal() * self._per_level).clip(0) / LEVELS
 
     def total(self) -> float:
         """The worth of all the water."""
@@ -81,7 +81,7 @@ class Budget(NamedTuple):
 
     def price(self, length: float) -> float:
         """What one more metre takes from that worth."""
-        return self.rate * math.exp(min(length - self.metres, 0) / self.need) if self.need else 0.0
+        return self.rate * math.exp(min(length - self.metres, 0) / self.need) if self.need > 0 else 0.0
 
 
 class Tour:

@@ -18,7 +18,7 @@ from aas_ros.core.planning.worth import Worth
 
 # The `missions` benchmark set these. Lengths are in gaps between stops.
 PASS_ERROR = 0.33  # variance of one pass about its stop's mean, as a share of the field's variance within the stop
-PASS_READINGS = 3
+PASS_READINGS, LEAST_ERROR = 3, 0.01  # and no pass leaves less than about this share of the mean's variance
 FIRST_PASS, NEXT_PASS = 0.5, 1.0  # least length of the first leg, and of another pass through the same stop
 MOST_PASSES = 3
 FOLLOW_UP = 1.5  # length that each region of surprise calls for, on average
@@ -29,7 +29,8 @@ LEAST_WORTH = 0.004  # a stop that cannot gain this much is left out
 AMPLE = 1.6  # a budget this many times as long as a way through all stops needs no sharing out
 FIRST_ROUNDS, ROUNDS, FIXED_ROUNDS = 10, 4, 300  # of the search: with no earlier trip, with one, and for a fixed route
 
-ARRIVED = 0.2
+ARRIVED = 0.2  # from the goal
+BESIDE_REACH = 2.0  # a stop this far past the budget still gains from visits to its neighbours
 OUTDATED = 0.1  # share of the regions in reach that may lack a stop
 _KNOTS = np.sin(np.linspace(0, np.pi / 2, 25)) ** 2  # values of ρ² at which worth is computed
 _TO_LEVELS = np.array([np.interp(np.linspace(0, 1, LEVELS + 1), _KNOTS, row) for row in np.eye(len(_KNOTS))])
@@ -54,6 +55,7 @@ class TripPlanner:
 
     def choose(self, worths: Sequence[Worth], situation: Situation, voyage: Voyage) -> Choice | None:
         """The next goal, and the trip's stops; None if the budget is ample, or fits no stop that is worth a visit."""
+        assert voyage.home is not None
         stops = self._stops_in_reach(worths[0], voyage)
         offer = _offer(worths, stops, voyage)
         earlier, self._earlier = self._earlier, self._earlier[:0]
@@ -112,7 +114,9 @@ def _offer(worths: Sequence[Worth], stops: Stops, voyage: Voyage) -> _Offer:
     assert voyage.home is not None
     out, back = stops.roadmap.distances(voyage.position), stops.roadmap.distances(voyage.home)
     tables = [stops.members @ worth(stops.rows, _KNOTS[:, None]).T for worth in worths]
-    useful = (sum(table[:, -1] for table in tables) > LEAST_WORTH) & (out + back < voyage.metres + 2 * stops.gap)
+    useful = (sum(table[:, -1] for table in tables) > LEAST_WORTH) & (
+        out + back < voyage.metres + BESIDE_REACH * stops.gap
+    )
     kept = np.flatnonzero(useful & ~shapely.intersects_xy(voyage.avoid, *stops.points.T))
     metres = np.zeros((len(kept) + 2, len(kept) + 2))
     metres[:-2, :-2] = stops.metres[np.ix_(kept, kept)] + NEXT_PASS * stops.gap * np.eye(len(kept))
@@ -133,7 +137,7 @@ def _prizes(worths: Sequence[Worth], stops: Stops, offer: _Offer, pending: Array
         covariance = process.site_covariance(water, whitened, joint=True)
         variance = covariance.diagonal().clip(0)
         within = (water.average(process.site_covariance(points, on_points, joint=False)) - variance).clip(0)
-        noise = PASS_ERROR * within + process.nugget / PASS_READINGS + 0.01 * variance
+        noise = PASS_ERROR * within + process.nugget / PASS_READINGS + LEAST_ERROR * variance
         if len(pending):
             on_sites = process.whiten(sites)
             among = process.site_covariance(sites, on_sites, joint=True) + process.nugget * np.eye(len(pending))
