@@ -15,9 +15,12 @@ NODES_PER_REGION = 3  # along its side
 MOST_NODES = 4_000  # in open water, and again along the shore; a larger lake gets a coarser graph
 LINKS = 12  # per node
 GRAPH_ERROR = 1.08  # by which a way along the links can exceed a straight line
-LANDMARKS = 80
-MOST_FOLDS = 6
-LEAST_FOLD = 0.5  # regions; a coordinate that varies by less than this over the lake is dropped
+# Distances count up to a horizon, in regions or as a share of the lake's length, so that the folds are spent on parting
+# near places. These were set on the waters of the `missions` benchmark.
+HORIZON, HORIZON_SHARE = 16.0, 0.25
+LANDMARKS = 120
+MOST_FOLDS = 8
+LEAST_FOLD = 0.2  # regions; a coordinate that varies by less than this over the lake is dropped
 BLENDED = 6  # nodes from which a point takes its coordinates
 
 
@@ -81,7 +84,8 @@ class WaterMap:
         marks = spread_out(self.points, min(LANDMARKS, len(self.points)))
         straight = cdist(self.points[marks], self.points)
         by_water = dijkstra(self._graph, indices=marks) / GRAPH_ERROR - self._step
-        excess = (np.maximum(by_water, straight) ** 2 - straight**2).clip(0, (2 * straight.max()) ** 2)
+        horizon = max(HORIZON * self._resolution, HORIZON_SHARE * straight.max())
+        excess = np.clip(by_water, straight, np.inf).clip(max=horizon) ** 2 - straight.clip(max=horizon) ** 2
         excess -= excess[:, marks].mean(1, keepdims=True)
         excess -= excess.mean(0)
         values, vectors = np.linalg.eigh(-0.5 * excess[:, marks])
