@@ -96,7 +96,7 @@ class Ensemble:
         """The mean probe, if it surely lags more than the `stated` one; or else that."""
         probes = np.array([each.probe for each in self.hypotheses])
         sure = self.process_weights @ (probes.sum(1) > stated.lag) > SURE
-        return Probe(*(self.process_weights @ probes).round(1).tolist()) if sure else stated
+        return Probe(*(self.process_weights @ probes).round().tolist()) if sure else stated
 
     @property
     def shows_change(self) -> bool:

@@ -81,19 +81,18 @@ def thin(weights: Array, count: int, negligible: float = NEGLIGIBLE) -> tuple[Ar
 
 
 def learn(grid: Grid, variants: TrendsAndWarps, data: Data, count: int) -> list[Hypothesis]:
-    """Return at most `count` hypotheses that together stand for the posterior over the grid."""
+    """Return about `count` hypotheses that together stand for the posterior over the grid."""
     evidence, shape = _Evidence(grid, variants, data), grid.log_prior.shape
     start = tuple(min(at, size - 1) for at, size in zip(MIDDLING, shape, strict=True))
     evidence.sweep_probe(start)
-    for _ in range(MOST_ROUNDS):  # each axis moves the best point of the others
-        kernels = evidence.sweep(evidence.best(), FAMILY, LENGTH)
-        swept_at = evidence.best()
-        others = evidence.sweep_probe(swept_at)
-        others = others + sum(evidence.sweep(evidence.best(), axis) for axis in (CHANGE, SHAPE))
-        if evidence.best() == swept_at or len(data.values) < MANY:
-            break
+    rounds = MOST_ROUNDS if len(data.values) >= MANY else 1
+    slopes = evidence.ascend(rounds)
+    if (lagging := evidence.best())[LAG]:  # a slow probe can pass for smooth water, so an instant one gets its own turn
+        evidence.sweep((*start[:LAG], 0, 0, 0), FAMILY, LENGTH)
+        evidence.ascend(rounds, lag=0)
+        slopes = slopes if evidence.best() == lagging else evidence.ascend(1)
 
-    proposal = softmax(TEMPERING * (kernels + others) + grid.log_prior)
+    proposal = softmax(TEMPERING * slopes + grid.log_prior)
     proposal[evidence.best()] = max(proposal.max(), 2 / PROPOSALS)  # so that it is drawn
     likely = np.flatnonzero(proposal > NEGLIGIBLE**2 * proposal.max())
     drawn, chance = thin(proposal.flat[likely], PROPOSALS, NEGLIGIBLE**2)
@@ -102,10 +101,16 @@ def learn(grid: Grid, variants: TrendsAndWarps, data: Data, count: int) -> list[
     kept, chance = thin(softmax([evidence(index) for index in indices] + log_prior[:, None]).ravel(), count)
     rows, nuggets = kept // len(grid.nuggets), grid.nuggets[kept % len(grid.nuggets)]
     log_priors = log_prior[rows] + log_nugget_prior(nuggets) - np.log(chance)
-    return [
+    hypotheses = [
         Hypothesis(*grid.at(indices[row]), nugget, prior)
         for row, nugget, prior in zip(rows, nuggets.tolist(), log_priors.tolist(), strict=True)
     ]
+    if all(indices[row][LAG] for row in rows):  # the next pass may yet show that there is no lag
+        instant = evidence.best(lag=0)
+        nugget = grid.nuggets[evidence(instant).argmax()]
+        prior = grid.log_prior[instant] + log_nugget_prior(nugget)
+        hypotheses.append(Hypothesis(*grid.at(instant), float(nugget), float(prior)))
+    return hypotheses
 
 
 class _Evidence:
@@ -132,6 +137,20 @@ class _Evidence:
             index = tuple(offset[axis] if axis in axes else at for axis, at in enumerate(through))
             result[offset] = self._scores[index] = np.logaddexp.reduce(self(index))
         return result - self._scores[through]
+
+    def ascend(self, rounds: int, lag: int | None = None) -> Array:
+        """Sweep each axis in turn through the best point, with the `lag` held if one is given, until that stays put.
+
+        Return the sum of the last sweeps, which stands in for the log evidence over the whole grid.
+        """
+        for _ in range(rounds):
+            total = self.sweep(self.best(lag), FAMILY, LENGTH)
+            swept_at = self.best(lag)
+            total = total + (self.sweep_probe(swept_at) if lag is None else 0.0)
+            total = total + sum(self.sweep(self.best(lag), axis) for axis in (CHANGE, SHAPE))
+            if self.best(lag) == swept_at:
+                break
+        return total
 
     def sweep_probe(self, through: Index) -> Array:
         """As `sweep`, on the axes LAG and RESPONSE. The best lag shifts with the response's share, so it follows that
@@ -165,9 +184,12 @@ class _Evidence:
                 return scores, best
             stride = max(stride // 2, 1)
 
-    def best(self) -> Index:
-        """The most probable point so far."""
-        return max(self._scores, key=lambda index: self._scores[index] + self._grid.log_prior[index])
+    def best(self, lag: int | None = None) -> Index:
+        """The most probable point so far, or the most probable with one `lag`."""
+        return max(
+            (index for index in self._scores if lag in (None, index[LAG])),
+            key=lambda index: self._scores[index] + self._grid.log_prior[index],
+        )
 
     def _work_out(self, kernel: Kernel, probe: Probe, change: Change) -> Array:
         """With many readings the evidence has one sharp peak among the nuggets, so climb to it."""

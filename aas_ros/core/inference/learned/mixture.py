@@ -50,7 +50,7 @@ class MixturePosterior(Posterior):
         self._region_basis = self._averages.average(self._basis(self._averages.points))
         self._point_basis = self._basis(regions.low[:0])  # at the points that the readings share
         self.ensemble: Ensemble | None = None
-        self.probe = probe.with_lag()
+        self.probe = self._planned_probe = probe.with_lag()
         pilot = Kernel("matern32", tuple((regions.diameter * PILOT_LENGTH * regions.proportions).tolist()), 0.0, water)
         self.process = GaussianProcess(pilot, PILOT_NUGGET, self._averages, 0)
 
@@ -63,8 +63,9 @@ class MixturePosterior(Posterior):
             self._refit(readings, count)
         if self.ensemble:
             self.ensemble.update(self._data(readings, self.ensemble.variants, len(readings)))
+            self.probe = self.ensemble.probe(self._stated_probe.with_lag())
         if self.process.count < len(readings):  # it is not one of the ensemble's
-            nodes = readings.through(self.probe, self._water)
+            nodes = readings.through(self._planned_probe, self._water)
             new = nodes.take(slice(self.process.count, None))
             self.process.update(nodes, new, np.empty((len(new), 0)))
 
@@ -189,8 +190,7 @@ class MixturePosterior(Posterior):
         self.ensemble = ensemble = Ensemble(
             hypotheses, variants, self._averages, self._regions.resolution, data, self.ensemble
         )
-        self.probe = ensemble.probe(self._stated_probe.with_lag())
         typical = ensemble.most_typical()
-        self.process = ensemble.processes[typical]
+        self.process, self._planned_probe = ensemble.processes[typical], hypotheses[typical].probe
         if hypotheses[typical].change.variance:  # a new reading tells of the water as it will then be found
             self.process = GaussianProcess(self.process.kernel, self.process.nugget, self._averages, 0)
