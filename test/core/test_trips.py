@@ -129,6 +129,14 @@ def test_a_fleets_lawnmower_splits_its_lanes():
     assert [{y // 100 for _, y in track[1:]} for track in tracks] == [{0, 1, 2}, {3, 4, 5}, {6, 7, 8}]
 
 
+def test_a_lawnmowers_goal_always_leaves_time_to_get_home():
+    regions, here, home = Regions.grid((0, 0, 800, 900), 100), np.array([400.0, 450]), np.array([10.0, 10])
+    for seconds in range(620, 900, 15):
+        planner = AreaSearch(regions, above=1, boat=BOAT, policy="lawnmower").planner
+        goal = planner.plan(here, home=home, seconds=seconds).waypoints[-1]
+        assert path_length(np.array([here, goal, home])) <= seconds
+
+
 def test_a_round_trip_needs_a_boat_under_way():
     with pytest.raises(InputError, match="under way"):
         AreaSearch(Regions.grid((0, 0, 600, 600), 100), above=1, boat=Boat(1, 60)).planner.round_trip((0, 0), 600)

@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 
 import numpy as np
 import shapely
-from scipy.spatial import cKDTree
 
 from aas_ros.core.arrays import Array
 from aas_ros.core.errors import InputError
@@ -59,16 +58,24 @@ class Lawnmower(Policy):
 
 def _skip_done(progress: _Progress, situation: Situation, voyage: Voyage, spacing: float) -> None:
     """Drop the points that the boat has reached, and those that are barred or too far from home."""
-    sites, ahead = cKDTree(situation.candidates), progress.ahead
+    ahead = progress.ahead
     for refill in (True, False):
         while ahead:
             reached = np.linalg.norm(ahead[0] - voyage.position) < REACHED * spacing
-            if not reached and (situation.allowed is None or situation.allowed[sites.query(ahead[0])[1]]):
+            allowed = situation.allowed is None or situation.allowed[voyage.roadmap.nearest(ahead[0])[1]]
+            if not reached and allowed and _in_time(ahead[0], voyage):
                 return
             ahead.popleft()
         if refill:
             _mow(progress, situation, spacing)
     ahead.append(situation.candidates[situation.masked(voyage.travel).argmax()])
+
+
+def _in_time(point: Array, voyage: Voyage) -> bool:
+    """Whether the boat can read at `point` and get home. The nearest candidate may do so when the point does not."""
+    router, boat = voyage.roadmap.router, voyage.boat
+    back = 0.0 if voyage.home is None else router.length(point, voyage.home)
+    return router.length(voyage.position, point) + boat.dwell * boat.speed + back <= voyage.metres
 
 
 def _mow(progress: _Progress, situation: Situation, spacing: float) -> None:
