@@ -150,7 +150,11 @@ class Planner:
         choice = self._choose(Situation(self.searches, candidates, allowed, pending, self._rng, voyage))
         readings = choice.points if choice.later is None else choice.later
         waypoints = choice.points.copy() if voyage is None else self._legs(voyage, choice, readings)
-        return NoPlan.UNREACHABLE if waypoints is None else Plan(waypoints, readings, choice.reward)
+        if waypoints is None:
+            return NoPlan.UNREACHABLE
+        if voyage is not None and not voyage.in_time(waypoints[-1]):  # a policy may choose what is not a candidate
+            return NoPlan.OUT_OF_TIME
+        return Plan(waypoints, readings, choice.reward)
 
     def round_trip(self, home: Any, seconds: float) -> Array:
         """The (k, 2) places, in order, of the best trip from `home` and back for a boat that reads under way.

@@ -12,6 +12,8 @@ from aas_ros.core.inference.verdicts import Assessment
 from aas_ros.core.planning.boat import Boat
 from aas_ros.core.planning.roadmap import Roadmap
 
+ROUND_OFF_METRES = 1e-3
+
 
 class Voyage(NamedTuple):
     """Where a boat is and how far it may go. Arrays have one entry per candidate."""
@@ -25,6 +27,14 @@ class Voyage(NamedTuple):
     metres: float = np.inf  # left, the way home included
     avoid: shapely.Geometry | None = None  # no goal lies in it
     fleet: tuple[int, int] = (0, 1)  # the boat's index, and the number of boats
+
+    def in_time(self, point: Array) -> bool:
+        """Whether the boat can read at `point` and get home, along the very routes that it would drive."""
+        if not np.isfinite(self.metres):
+            return True
+        router = self.roadmap.router
+        there = router.length(self.position, point) + self.boat.dwell * self.boat.speed
+        return there + (0.0 if self.home is None else router.length(point, self.home)) <= self.metres + ROUND_OFF_METRES
 
 
 @dataclass

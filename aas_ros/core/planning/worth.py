@@ -29,7 +29,7 @@ class Worth:
         area × [soft flags(z, t ρ²) + SCOUTING × Φ(z) × (variance / prior variance) × t ρ²].
 
     t = 1 / (1 + (readings in it / TIRING_READINGS)²), because the doubt that is left in well-read water is mostly
-    about the model, and another pass does not remove it.
+    about the model, and another pass does not remove it. z is first moved by SHARPEN and STANDING.
     """
 
     def __init__(self, search: Assessment, z: Array, roadmap: Roadmap) -> None:

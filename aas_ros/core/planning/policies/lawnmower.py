@@ -63,19 +63,12 @@ def _skip_done(progress: _Progress, situation: Situation, voyage: Voyage, spacin
         while ahead:
             reached = np.linalg.norm(ahead[0] - voyage.position) < REACHED * spacing
             allowed = situation.allowed is None or situation.allowed[voyage.roadmap.nearest(ahead[0])[1]]
-            if not reached and allowed and _in_time(ahead[0], voyage):
+            if not reached and allowed and voyage.in_time(ahead[0]):
                 return
             ahead.popleft()
         if refill:
             _mow(progress, situation, spacing)
     ahead.append(situation.candidates[situation.masked(voyage.travel).argmax()])
-
-
-def _in_time(point: Array, voyage: Voyage) -> bool:
-    """Whether the boat can read at `point` and get home. The nearest candidate may do so when the point does not."""
-    router, boat = voyage.roadmap.router, voyage.boat
-    back = 0.0 if voyage.home is None else router.length(point, voyage.home)
-    return router.length(voyage.position, point) + boat.dwell * boat.speed + back <= voyage.metres
 
 
 def _mow(progress: _Progress, situation: Situation, spacing: float) -> None:
