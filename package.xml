@@ -2,7 +2,7 @@
 <?xml-model href="http://download.ros.org/schema/package_format3.xsd" schematypens="http://www.w3.org/2001/XMLSchema"?>
 <package format="3">
   <name>aas_ros</name>
-  <version>0.1.0</version>
+  <version>0.2.0</version>
   <description>Steers a boat to find the parts of a lake whose average reading passes a limit.</description>
   <maintainer email="maintainers@aas-ros.example">The aas_ros maintainers</maintainer>
   <license>Apache-2.0</license>

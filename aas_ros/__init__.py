@@ -8,7 +8,7 @@ from pkgutil import extend_path
 from typing import TYPE_CHECKING, Any
 
 __path__ = extend_path(__path__, __name__)  # in a checkout, the generated `msg` package lies elsewhere
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 if TYPE_CHECKING:
     from aas_ros.core.errors import InputError

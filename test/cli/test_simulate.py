@@ -9,6 +9,7 @@ import shapely
 from click.testing import CliRunner
 from joblib import parallel_backend
 
+from aas_ros import Regions
 from aas_ros.cli.main import BLAS_THREADS, main
 from aas_ros.mission.geo import Frame
 from test.mission.rig import POND
@@ -35,7 +36,7 @@ def test_a_real_mission_file_is_rehearsed_on_its_own_lake(tmp_path):
     result = aas(tmp_path / "mission.yaml", "--minutes", 8, "--cell", 90, "--boats", 2, "--out", tmp_path / "out")
     assert result.exit_code == 0, result.output
     summary = json.loads((tmp_path / "out/summary.json").read_text())
-    assert summary["flagged"] + summary["clear"] + summary["undecided"] == 6
+    assert summary["flagged"] + summary["clear"] + summary["undecided"] == len(Regions.water_grid(POND, 90))
     assert 0 < summary["minutes"] < 8
     assert {"recall", "wrong_share", "distance_m", "readings"} <= set(summary)
     tracks = shapely.from_geojson((tmp_path / "out/track.geojson").read_text())
@@ -86,7 +87,8 @@ def test_a_mistake_gets_one_line(tmp_path, arguments, message):
 @pytest.mark.parametrize(("given", "expected"), [({}, "1"), ({"OMP_NUM_THREADS": "4"}, "None")])
 def test_blas_gets_one_thread_before_numpy_loads_unless_the_user_chose(given, expected):
     code = (
-        "import os, sys; from aas_ros.cli.main import main;"
+        "import os, sys; from aas_ros import Regions
+from aas_ros.cli.main import main;"
         "main(['simulate', '--help'], standalone_mode=False);"
         "print(os.environ.get('OPENBLAS_NUM_THREADS'), 'numpy' in sys.modules)"
     )

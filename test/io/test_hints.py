@@ -69,7 +69,7 @@ def write_log(folder, start, simulated=False):
     rows = np.column_stack([start + seconds, *np.round(site.frame.to_local(latitude, longitude), 3), values]).tolist()
     samples = [Sample(t, "boat", "oxygen", x, y, value) for t, x, y, value in rows]
     samples.append(Sample(rows[-1][0] + 1, "boat", "oxygen", 0.0, 0.0, 99.0, "sonde in air"))
-    log, _ = open_log(folder, Header.of(settings, site, 10.0, simulated), samples)
+    log, _ = open_log(folder, Header.of(settings, site, 10.0, simulated), samples, start)
     log.close()
     return log.path
 

@@ -94,7 +94,12 @@ def test_an_offline_probe_flags_nothing_and_does_not_stop_the_boat():
 
 def test_anoxia_behind_a_sharp_edge_is_found():
     anoxic_east = Field((0, 0), 5, 8 - EAST / 20, 0.2)
-    rig = Rig(world=World(settings({"oxygen.below": 2, "oxygen.model.std": 3}), POND, {"oxygen": anoxic_east}))
+    time_to_go_back = {"boat.endurance_minutes": 25}
+    rig = Rig(
+        world=World(
+            settings({"oxygen.below": 2, "oxygen.model.std": 3} | time_to_go_back), POND, {"oxygen": anoxic_east}
+        )
+    )
     rig.tamper = lambda e: [replace(e, value=e.value * (rig.boat.x < 120)) if isinstance(e, Reading) else e]
     rig.place(20, 20)
     outcome = rig.started().finish()

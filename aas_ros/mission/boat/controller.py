@@ -244,6 +244,7 @@ class BoatController:
                 self.send_home(reach.limit)
         elif reach.metres + slack < legs.remaining(position) + self.driver.route.way_home:
             self._drop_route()
+            self.driver.drop(seconds=0)  # ask again at the next tick, in case the answer is the same
 
     def _hindrance(self, hold: str) -> tuple[State, str] | None:
         if self._fault and not (self.homeward and self._clock.now >= self._return_from):
