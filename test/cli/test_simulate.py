@@ -87,8 +87,7 @@ def test_a_mistake_gets_one_line(tmp_path, arguments, message):
 @pytest.mark.parametrize(("given", "expected"), [({}, "1"), ({"OMP_NUM_THREADS": "4"}, "None")])
 def test_blas_gets_one_thread_before_numpy_loads_unless_the_user_chose(given, expected):
     code = (
-        "import os, sys; from aas_ros import Regions
-from aas_ros.cli.main import main;"
+        "import os, sys; from aas_ros.cli.main import main;"
         "main(['simulate', '--help'], standalone_mode=False);"
         "print(os.environ.get('OPENBLAS_NUM_THREADS'), 'numpy' in sys.modules)"
     )
