@@ -45,7 +45,7 @@ def figures(options: Options) -> list[Figure]:
     """The figures for each kind of field, and for all."""
     results, every = [], []
     for number, kind in enumerate(FIELD_KINDS):
-        trials = in_parallel(_trial, [(number, seed) for seed in options.seeds(25)], f"areas, {kind}")
+        trials = in_parallel(_trial, [(number, seed) for seed in options.seeds(10)], f"areas, {kind}")
         results += _figures(kind, trials)[:2]
         every += trials
     return results + _figures("all", every)
