@@ -27,6 +27,7 @@ MOWING_MINUTES = 100  # for lanes one cell apart: this sets the speed on a measu
 
 
 def run(options: Options) -> list[Figure]:
+    """Minutes to 80% recall for each kind of survey."""
     seeds, brief = options.seeds(60), {"boat.endurance_minutes": 5} if options.quick else {}
     averages = {
         name: Average.of(in_parallel(_on_square, [(changes | brief, seed) for seed in seeds], name))

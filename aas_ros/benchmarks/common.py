@@ -50,6 +50,7 @@ def in_fresh_process(function: Callable[..., T], *arguments: object) -> T:
 
 
 def peak_megabytes() -> float:
+    """This process's peak resident memory."""
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6
 
 

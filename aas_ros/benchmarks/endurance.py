@@ -1,4 +1,4 @@
-"""Four hours at 10 readings a second with its log, and a mission on the 6 km Lac de Vassivière."""
+"""Four hours at 10 readings per second with its log, and a mission on the 6 km Lac de Vassivière."""
 
 import time
 from collections.abc import Callable

@@ -11,6 +11,7 @@ MINUTES = {1: 200, 3: 90}  # by the number of boats
 
 
 def run(options: Options) -> list[Figure]:
+    """Minutes to 80% recall for each size of fleet."""
     figures = []
     for boats, minutes in MINUTES.items():
         mission = {

@@ -13,6 +13,7 @@ NOISE = 0.05  # of the field's spread
 
 
 def run(options: Options) -> list[Figure]:
+    """Recall and wrong verdicts at each number of samples."""
     lakes, seeds = measured_lakes(options), options.seeds(8)
     lakes = dict(list(lakes.items())[: 1 if options.quick else None])
     results = in_parallel(_survey, [(lake, seed) for lake in lakes.values() for seed in seeds], "Lakes")

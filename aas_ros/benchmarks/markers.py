@@ -12,6 +12,7 @@ CELLS = (100, 20)  # metres
 
 
 def run(options: Options) -> list[Figure]:
+    """The traffic of the topics that RViz draws."""
     require_ros()
     minutes, cells = options.runs or MINUTES, CELLS[:1] if options.quick else CELLS
     return [figure for cell in cells for figure in in_fresh_process(_measure, cell, minutes, options.seed)]

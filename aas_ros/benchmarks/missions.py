@@ -45,6 +45,7 @@ class Case(NamedTuple):
 
 
 def run(options: Options) -> list[Figure]:
+    """Recall and wrong verdicts at each budget, and the gain from a hint."""
     budgets = BUDGETS[1:3] if options.quick else BUDGETS
     cases = [_made_up(options.seed)] if options.quick else _measured(options)
     results = in_parallel(_compare, [(case, budgets) for case in cases], "Missions")

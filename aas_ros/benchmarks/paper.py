@@ -24,6 +24,7 @@ POOL = lattice(*[np.linspace(0, 10, 50)] * 2)
 
 
 def run(options: Options) -> list[Figure]:
+    """The paper's figures. It saves three plots."""
     start, rng = time.perf_counter(), np.random.default_rng(options.seed)
     single, single_field = _one_region(rng)
     paper_plots.one_region(single, single_field, options.out / "paper_figure_2.png")

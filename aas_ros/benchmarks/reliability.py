@@ -53,6 +53,7 @@ class Trial(NamedTuple):
 
 
 def run(options: Options) -> list[Figure]:
+    """Recall, wrong verdicts and coverage for each kind of water. It saves a plot."""
     figures, everything = [], {}
 
     def trials(mode: str, kinds: tuple[str, ...], runs: int, harmless: bool = False) -> list[Trial]:

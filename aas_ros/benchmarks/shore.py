@@ -37,6 +37,7 @@ PANNED = """const [frames, done] = arguments, began = performance.now();
 
 
 def run(options: Options) -> list[Figure]:
+    """The page's size, traffic and delay."""
     require_ros()
     cases = {100: 1} if options.quick else CASES
     with TemporaryDirectory(dir=options.out) as folder, open_browser(Path(folder).absolute()) as browser:

@@ -15,11 +15,12 @@ from aas_ros.core.regions import Regions
 from aas_ros.core.search import AreaSearch
 from aas_ros.sim.lakes import random_lake
 
-GIVEN = ((10, 80), (30, 300), (100, 300))  # regions a side, and readings
+GIVEN = ((10, 80), (30, 300), (100, 300))  # regions per side, and readings
 LEARNED = ((10, 100), (50, 2000))
 
 
 def run(options: Options) -> list[Figure]:
+    """Seconds and memory of decisions, designs and set-up."""
     figures = []
     for learned, sizes in ((False, GIVEN), (True, LEARNED)):
         for side, readings in [(10, 8)] if options.quick else sizes:
@@ -43,7 +44,7 @@ def run(options: Options) -> list[Figure]:
 
 
 def _decisions(side: int, readings: int, learned: bool, seed: int) -> list[Figure]:
-    """With the model given: the paper's rule on 25 candidates a region. Learned: every default."""
+    """With the model given: the paper's rule on 25 candidates per region. Learned: every default."""
     rng, regions = np.random.default_rng(seed), Regions.grid((0, 0, side, side), 1)
     field = paper_field(side, 1, rng)
     if learned:

@@ -8,6 +8,7 @@ from aas_ros.ros.launching.installation import require_ros
 
 
 def run(options: Options) -> list[Figure]:
+    """Dropped readings, and gaps between statuses."""
     require_ros()
     from aas_ros.ros.sim.stream import stream
 

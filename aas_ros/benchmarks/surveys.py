@@ -31,6 +31,7 @@ class Counts(NamedTuple):
 
 
 def run(options: Options) -> list[Figure]:
+    """Count the verdicts that contradict their readings, in each survey."""
     if options.data is None or not (options.data / "surveys").is_dir():
         raise InputError("this needs real surveys: give --data, a folder that holds surveys/")
     figures = []

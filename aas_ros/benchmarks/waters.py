@@ -20,6 +20,7 @@ POSITIVE_SHARE = 0.18  # of a measured lake's regions
 
 
 def paper_model(length_scale: float = 1.0, std: float = 1.0) -> Model:
+    """The paper's prior and noise."""
     return Model("se", length_scale=length_scale, std=std, noise_std=PAPER_NOISE, mean=0)
 
 

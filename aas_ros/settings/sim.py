@@ -25,6 +25,6 @@ class SimSettings:
     delay: float | None = declare(
         float, None, "True delay of the probe. Unset: the target's, or none", "s", low=0, high=600
     )
-    rate: float = declare(float, 1.0, "Readings a second", "Hz", low=0.2, high=1000)
+    rate: float = declare(float, 1.0, "Readings per second", "Hz", low=0.2, high=1000)
     turn_rate: float = declare(float, 30.0, "Fastest turn of the boat", "degrees/s", low=10, high=360)
-    speed_up: float = declare(float, 50.0, "Simulated seconds a real second, for the nodes", low=0.01, high=1000)
+    speed_up: float = declare(float, 50.0, "Simulated seconds per real second, for the nodes", low=0.01, high=1000)

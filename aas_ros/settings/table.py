@@ -18,6 +18,7 @@ SECTIONS = {
 
 
 def parameter_tables() -> str:
+    """Markdown, with one table per section."""
     rows = defaultdict(list)
     for name, parameter, _ in parameters(Settings(targets=(Target("<target>"),))):
         rows[name.partition(".")[0] if "." in name else ""].append(_row(name, parameter))

@@ -19,7 +19,7 @@ from aas_ros.sim.boat import SimBoat
 from aas_ros.sim.fields import Field, RegionMeans, measured_field, random_field, times_found
 from aas_ros.sim.sensor import SimSensor
 
-DEMO_TARGET = {"targets": ["oxygen"], "oxygen.below": 5.0, "oxygen.unit": "mg/L"}
+DEMO_TARGET = {"targets": ["oxygen"], "oxygen.below": 5.0, "oxygen.unit": "mg/L", "oxygen.accuracy": 0.0}
 DEMO_AREA = {"area.cell": 40.0, "boat.endurance_minutes": 40.0}
 SIMULATED_TOPICS = {
     "link": "goal_pose",

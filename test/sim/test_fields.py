@@ -66,7 +66,9 @@ def test_a_field_that_is_not_a_grid_is_refused(tmp_path, text, message):
 
 def test_the_sensor_lags_by_its_time_constant():
     ramp = Field((0, 0), 1000, np.array([[0.0, 0], [1000, 1000]]), 1.0)
-    sensor = SimSensor(ramp, Target("oxygen", below=5, response_time=25), SimSettings(noise=0), np.random.default_rng(0))
+    sensor = SimSensor(
+        ramp, Target("oxygen", below=5, response_time=25), SimSettings(noise=0), np.random.default_rng(0)
+    )
     assert [sensor.read(time, time, 0) for time in range(301)][-1] == pytest.approx(300 - 25, abs=0.01)
 
 

@@ -12,8 +12,8 @@ from scipy.sparse import csr_array
 from aas_ros.core.arrays import Array, lattice
 from aas_ros.core.inference.averages import Nodes
 
-MAX_CELLS = 20_000  # over all regions; each still gets two cells an axis
-MAX_CELLS_A_REGION = 576
+MAX_CELLS = 20_000  # over all regions; each still gets two cells per axis
+MAX_CELLS_PER_REGION = 576
 
 
 def weighted(points: Array, weights: Array, owners: Array, count: int) -> Nodes:
@@ -25,7 +25,7 @@ def weighted(points: Array, weights: Array, owners: Array, count: int) -> Nodes:
 def uniform(low: Array, high: Array, spacing: Array, shapes: Array | None) -> Nodes:
     """Cover boxes with (n, d) corners, or the `shapes` within them, by cells of at most `spacing` on each axis."""
     count, dimension = low.shape
-    most = max(2, int(min(MAX_CELLS_A_REGION, MAX_CELLS / count) ** (1 / dimension)))
+    most = max(2, int(min(MAX_CELLS_PER_REGION, MAX_CELLS / count) ** (1 / dimension)))
     splits = np.ceil((high - low) / spacing - 1e-6).clip(1, most).astype(int)
     totals = splits.prod(1)
     owners = np.repeat(np.arange(count), totals)
@@ -51,7 +51,7 @@ def gaussian(means: Array, covariances: Array, spacing: Array) -> Nodes:
     """Gauss–Hermite nodes for densities with (n, d) means and (n, d, d) covariances."""
     count, dimension = means.shape
     widest = (np.sqrt(np.einsum("ndd->nd", covariances)) / spacing).max()
-    nodes, weights = hermegauss(int(min(6 + 6 * widest, (4 * MAX_CELLS_A_REGION) ** (1 / dimension), 48)))
+    nodes, weights = hermegauss(int(min(6 + 6 * widest, (4 * MAX_CELLS_PER_REGION) ** (1 / dimension), 48)))
     points = means[:, None] + lattice(*[nodes] * dimension) @ _square_root(covariances)
     mass = lattice(*[weights] * dimension).prod(1)
     return weighted(points.reshape(-1, dimension), np.tile(mass, count), np.arange(count).repeat(len(mass)), count)

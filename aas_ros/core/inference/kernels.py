@@ -70,7 +70,7 @@ class Kernel:
     """A kernel with variance 1."""
 
     family: str
-    lengths: tuple[float, ...]  # one length scale an axis
+    lengths: tuple[float, ...]  # one length scale per axis
     angle: float = 0.0  # of the first axis, degrees anticlockwise from east
     water: WaterMap | None = None  # if given, distance is by water: points then come with their folds
 

@@ -19,7 +19,6 @@ from aas_ros.core.inference.learned.priors import StatedProbe
 from aas_ros.core.inference.model import Model
 from aas_ros.core.inference.observations import Observations
 from aas_ros.core.inference.posterior import FixedPosterior, Posterior
-from aas_ros.core.inference.rules import UNSEEN_CHANCE as UNSEEN_CHANCE
 from aas_ros.core.inference.rules import Limits, Objections
 from aas_ros.core.inference.support import Coverage, OwnReadings
 from aas_ros.core.inference.water import WaterMap, water_map

@@ -49,8 +49,10 @@ def read_clock(table: Table, columns: ClockColumns, order: str | None, zone: str
     else:
         seconds, offsets = table.parse(clock, lambda _: parse_counts(table.numbers(clock), name, dates is not None))
     if dates is not None and not (seconds > 1e8).any():
-        seconds = seconds % DAY + table.parse(
-            dates, lambda days: parse_days(days, order or _order_in(table.names[dates]))
+        seconds = (
+            seconds
+            - np.floor(seconds / DAY) * DAY
+            + table.parse(dates, lambda days: parse_days(days, order or _order_in(table.names[dates])))
         )
     elif not (seconds > DAY).any():  # times of day, perhaps past midnight
         seconds[np.isfinite(seconds)] = np.unwrap(seconds[np.isfinite(seconds)], period=DAY)

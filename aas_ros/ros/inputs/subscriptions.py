@@ -19,10 +19,12 @@ UNPUBLISHED, SILENT = "nothing publishes it", "it is advertised but silent"
 
 
 def to_seconds(stamp: Time) -> float:
+    """A message's stamp as seconds."""
     return (stamp.sec * 10**9 + stamp.nanosec) / 1e9
 
 
 def to_stamp(seconds: float) -> Time:
+    """Seconds as a message's stamp."""
     whole, rest = divmod(round(seconds * 1e9), 10**9)
     return Time(sec=whole, nanosec=rest)
 
