@@ -16,14 +16,14 @@ def run(options: Options) -> list[Figure]:
     for boats, minutes in MINUTES.items():
         mission = {
             "targets": ["turbidity"],
-            "turbidity": {"above": 10},
+            "turbidity": {"above": 10, "accuracy": 0},
             "end_when_unflagged": 0,
             "area": {"cell": 100},
             "boat": {"endurance_minutes": 4 if options.quick else minutes},
             "sim": {"length_scale": 100, "positive_share": 0.16},
         }
         settings = with_boats(parse(mission), boats)
-        average = Average.of(in_parallel(rehearse, [(settings, seed, LAKE) for seed in options.seeds(30)], "Fleet"))
+        average = Average.of(in_parallel(rehearse, [(settings, seed, LAKE) for seed in options.seeds(6)], "Fleet"))
         label = "one boat" if boats == 1 else f"{boats} boats"
         figures += [
             Figure(f"{label}: time to 80% recall", average.minutes_to(0.8), "min"),
