@@ -16,6 +16,7 @@ T = TypeVar("T")
 
 TARGETS = Parameter(list, None, "Names of the measured quantities. Each has a section of its own")
 BOATS = Parameter(list, None, "Names of a fleet's boats. A section of that name overrides `boat` for that boat")
+LONGEST_NAME = 80  # characters that a message repeats
 ROS_OWN = ("use_sim_time", "start_type_description_service", "qos_overrides")
 
 
@@ -150,6 +151,8 @@ def _refuse_unknown(flat: Mapping[str, Any], known: list[str]) -> None:
     for name in flat:
         if name in known:
             continue
+        if len(name) > LONGEST_NAME:
+            raise InputError(f"unknown parameter {name[:LONGEST_NAME]}...")
         section, _, key = name.partition(".")
         if name.split(".")[-1].isdigit():
             raise InputError(f"unknown parameter {name}: is that a decimal comma? Write 0.5, not 0,5")

@@ -94,3 +94,9 @@ def test_a_mistake_gets_one_line_that_names_it(changes, message):
     with pytest.raises(InputError) as error:
         parse({**OXYGEN, **changes})
     assert str(error.value) == message
+
+
+def test_a_very_long_unknown_name_gets_a_short_line():
+    with pytest.raises(InputError, match="unknown parameter") as refusal:
+        parse({"x" * 5000: 1})
+    assert len(str(refusal.value)) < 120

@@ -11,12 +11,12 @@ from aas_ros.core.errors import InputError, number
 from aas_ros.core.inference.support import OwnReadings
 
 INFORMED = 0.01  # the share of a region's prior variance that readings must remove before it gets a verdict
-# A region's mean distance by water from the readings, in regions. Set by the `missions` benchmark.
+# A region's mean distance by water from the readings, in regions. Set on the waters of the `missions` benchmark.
 ESTIMATE_REACH = 2.2  # for an estimate or a flag
 CLEAR_REACH = 1.6  # for a clear
 COVE_REACH, COVE_ENCLOSURE = 0.7, 0.4  # for a clear where land takes this share of the surroundings
 EDGE_RATIO, ENTERED = 1.6, 0.55  # see `from_edges`
-PLUME_DOUBT, SHORE_DOUBT = 0.1, 1.5  # see `temper`; set on half of the waters of that benchmark
+PLUME_DOUBT, SHORE_DOUBT = 0.1, 1.5  # see `temper`; set on the waters of that benchmark
 UNSEEN_CHANCE = 0.1  # the least chance of passing the limit that is counted for a region that cannot be cleared yet
 SUREST = float(-ndtri(5e-4))  # z; no model of a lake knows more
 JUST_SHORT = 0.99  # of the z that a verdict needs: where a region stands whose verdict is withheld

@@ -16,7 +16,7 @@ from aas_ros.core.planning.situation import Choice, Situation, Voyage
 from aas_ros.core.planning.stops import MOST_STOPS, Stops
 from aas_ros.core.planning.worth import Worth
 
-# The `missions` benchmark set these. Lengths are in gaps between stops.
+# Trials on the waters of the `missions` benchmark set these. Lengths are in gaps between stops.
 PASS_ERROR = 0.33  # variance of one pass about its stop's mean, as a share of the field's variance within the stop
 PASS_READINGS, LEAST_ERROR = 3, 0.01  # and no pass leaves less than about this share of the mean's variance
 FIRST_PASS, NEXT_PASS = 0.5, 1.0  # least length of the first leg, and of another pass through the same stop

@@ -9,7 +9,7 @@ from aas_ros.core.inference.verdicts import Assessment
 from aas_ros.core.planning.rewards import SoftFlags
 from aas_ros.core.planning.roadmap import Roadmap
 
-# The `missions` benchmark set these.
+# Trials on the waters of the `missions` benchmark set these.
 SOFTNESS = 0.5  # of the flag's step, in standard deviations
 CLEAR_WEIGHT = 0.01  # a clear, against a flag
 SCOUTING = 0.3  # what learning all about an unseen region leads to later, per chance that it passes the limit

@@ -29,7 +29,7 @@ class Change(NamedTuple):
         return self.variance * FAMILIES["matern32"](apart)
 
 
-# The prior probabilities. Most surveys show no change; set by the `reliability` benchmark.
+# The prior probabilities. Most surveys show no change. They are a judgement, which the `reliability` benchmark checks.
 CHANGES = {Change(): 0.85, Change(0.02, 300.0): 0.03, Change(0.15, 900.0): 0.05, Change(1.5, 3000.0): 0.07}
 
 

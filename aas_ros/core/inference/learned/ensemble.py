@@ -22,7 +22,7 @@ MOST_MEMBERS, FEWEST_MEMBERS = 40, 6  # triples of a process, a trend and a warp
 MEMBER_BUDGET = 50_000  # members × regions
 SURE = 0.9  # the probability at which a lag or a change is reported as found
 # Errors of place that no hypothesis holds (GPS, merging into segments, the grid of lags), as a share of the field's
-# standard deviation within a region. Set by the `reliability` benchmark.
+# standard deviation within a region. Set on smooth, made-up fields; the `reliability` benchmark checks them.
 MISPLACED, MISPLACED_LAGGING = 0.05, 0.12
 MOST_LOG_SKEW = 2.0  # caps the correction for the variation within a region
 

@@ -6,7 +6,7 @@ from scipy.special import ndtr, ndtri
 from aas_ros.core.arrays import Array
 from aas_ros.core.inference.rules import Limits
 
-# These were set on half of the waters of the `missions` benchmark.
+# These were set on the waters of the `missions` benchmark.
 HINT_CORRELATION = 0.7  # with the field, before any reading
 COVE_CORRELATION = 0.3  # of enclosure with passing the limit, likewise
 PRIOR_REGIONS = 8.0  # that expectation counts as much as this many regions read

@@ -17,7 +17,7 @@ FAMILY_PRIOR = {"matern12": 0.15, "matern32": 0.25, "matern52": 0.15, "se": 0.1,
 ASPECT_PRIOR = {1.0: 0.6, 2.0: 0.25, 4.0: 0.15}
 SHORTEST, LONGEST = 0.6, 1.2  # length scales, in regions and in diameters of the lake
 LENGTH_RATIO = 1.6  # between neighbours on the grid
-# A log-normal prior, as a share of the lake's diameter. Set on the waters of `missions`, leaving each out in turn.
+# A log-normal prior, as a share of the lake's diameter. Set on the waters of the `missions` benchmark.
 USUAL_LENGTH, LENGTH_SPREAD = 0.4, 0.9
 NUGGETS = (1e-4, 1e-3, 4e-3, 0.016, 0.06, 0.25, 1.0)  # noise variance over field variance
 USUAL_MOST_NUGGET = 0.1

@@ -9,7 +9,7 @@ from scipy.spatial import cKDTree
 
 from aas_ros.core.arrays import Array
 
-# Set on half of the waters of the `missions` benchmark.
+# Set on the waters of the `missions` benchmark.
 NEAREST = 24  # readings
 WIDTH = 1.0  # regions: the standard deviation of the window
 PRIOR_READINGS = 4.0  # the whole lake's roughness counts as much as this many readings at the place itself
