@@ -9,7 +9,7 @@ from aas_ros.cli.options import FILE
 
 @click.command("check")
 @click.argument("mission", type=FILE)
-@click.option("--seconds", type=click.FloatRange(1, 600), default=8, show_default=True, help="How long to listen.")
+@click.option("--seconds", type=click.FloatRange(1, 600), default=8, show_default=True, help="Least time to listen.")
 @click.option("--namespace", default="", help="The namespace that the search will be launched in.")
 def command(mission: Path, seconds: float, namespace: str) -> None:
     """Check at the dock that the boat is ready.
@@ -29,7 +29,7 @@ def command(mission: Path, seconds: float, namespace: str) -> None:
 
     from aas_ros.ros.check.listening import listen
 
-    click.echo(f"Listening for {seconds:g} s.", err=True)
+    click.echo(f"Listening for at least {seconds:g} s.", err=True)
     findings = listen(settings, namespace, seconds)
     for ok, text in findings:
         click.echo(f"{click.style('ok     ', 'green') if ok else click.style('PROBLEM', 'red', bold=True)} {text}")

@@ -175,7 +175,11 @@ def test_check_passes_a_safe_boat_in_manual_and_names_what_to_change_on_another(
         hull.fence = polygon(LAKE.buffer(-3).envelope.exterior.coords[:4]) + polygon(ISLAND.exterior.coords[:4], False)
     boats.hulls["mavros"].parameters["FS_ACTION"] = 2
     del boats.hulls["mavros"].fence[4:]
-    check = ros.start_aas("check", boats.mission, "--seconds", 3)
+    check = ros.start_aas("check", boats.mission, "--seconds", 1)
+    late = boats.navigators["mavros"]
+    boats.navigators["mavros"], since = Absent(late.hull), time.monotonic()  # as if ROS were slow to find it
+    boats.wait(lambda: "Listening" in check.output and time.monotonic() > since + 5, "the stated second to pass")
+    boats.navigators["mavros"] = late
     assert ros.wait_for_exit(check) == 1
     problems = [line for line in check.output.splitlines() if line.startswith("PROBLEM")]
     assert len(problems) == 2, check.output

@@ -13,10 +13,13 @@ from aas_ros.ros.check import autopilot
 from aas_ros.ros.check import findings as dockside
 from aas_ros.ros.check.findings import Finding
 from aas_ros.ros.inputs.boat_inputs import Inputs
+from aas_ros.ros.inputs.subscriptions import UNPUBLISHED
 from aas_ros.ros.launching.running import BaseNode, ros_context, spin_until
 from aas_ros.ros.links import open_link
 from aas_ros.runtime.loading import load_site
 from aas_ros.settings import Settings
+
+PATIENCE_SECONDS = 25.0  # for a boat that has not been heard: ROS can take long to discover it on a busy computer
 
 
 class CheckNode(BaseNode):
@@ -39,6 +42,16 @@ class CheckNode(BaseNode):
     def still_reading(self) -> bool:
         """Whether an autopilot's parameters or fence are still on their way."""
         return any(link.still_reading for link in self._autopilots)
+
+    @property
+    def hears_every_boat(self) -> bool:
+        """Whether each link answers, each boat has a position, and each topic that has a publisher has spoken."""
+        sources = [source for source in self._inputs.sources if source.trouble() != UNPUBLISHED]
+        return (
+            all(link.reachable for link in self._links)
+            and all(boat.position or boat.rejected_positions for boat in self._mission.status().boats)
+            and all(source.messages for source in sources)
+        )
 
     def findings(self) -> Iterator[Finding]:
         """What has been heard so far, boat by boat."""
@@ -92,14 +105,15 @@ class CheckNode(BaseNode):
 
 
 def listen(settings: Settings, namespace: str, seconds: float) -> list[Finding]:
-    """Listen for `seconds` in a ROS namespace, and return the findings."""
+    """Listen in a ROS namespace for `seconds`, or longer while answers may still come, and return the findings."""
     with ros_context([]):
         node = CheckNode(settings, namespace)
         findings: list[Finding] = []
-        deadline = time.monotonic() + seconds
+        start = time.monotonic()
 
         def done() -> bool:
-            if time.monotonic() >= deadline and not node.still_reading:
+            waited = time.monotonic() - start
+            if waited >= seconds and (node.hears_every_boat or waited >= PATIENCE_SECONDS) and not node.still_reading:
                 findings.extend(node.findings())
             return bool(findings)
 

@@ -132,7 +132,8 @@ class MavrosLink(GuidedLink):
         if not self._targets.get_subscription_count():
             return f"no MAVROS listens on {self._targets.topic_name}"
         if self._is_rover is None:
-            if self._elapsed - self._vehicle_requested_at >= RETRY_SECONDS:
+            due = self._elapsed - self._vehicle_requested_at >= RETRY_SECONDS
+            if due and self._vehicle_info.client.service_is_ready():  # an earlier call would be lost
                 self._vehicle_requested_at = self._elapsed
                 self._vehicle_info.call(self._take_vehicle)
             return f"no answer from {self._vehicle_info.client.srv_name}"
