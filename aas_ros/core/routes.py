@@ -1,6 +1,6 @@
 """Shortest routes that stay on the water."""
 
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -15,6 +15,7 @@ from aas_ros.core.regions import check_polygon, polygonal
 
 ROUND_OFF = 1e-7  # metres by which a leg along the water's edge may pass it
 MOST_CORNERS = 2_500  # for which every pair is tried as a leg
+REMEMBERED_POINTS = 256  # home and the stops of a trip are asked about again and again
 NEAR_CORNERS = 120  # that each corner is tried with, where there are more
 
 
@@ -45,6 +46,7 @@ class Router:
         shapely.prepare(self._padded)
         self.corners, self._to_before, self._to_after = _reflex_corners(self._parts)
         self.is_convex = len(self._parts) == 1 and not len(self.corners)
+        self._seen_from = lru_cache(REMEMBERED_POINTS)(self._look_from)
 
     def contains(self, points: Array) -> Array:
         """Whether a point, or each of (n, 2) points, is on the water."""
@@ -114,6 +116,10 @@ class Router:
 
     def corners_seen(self, point: Array) -> tuple[Array, Array]:
         """The indices of the corners round which a shortest route from `point` can first bend, and how far each is."""
+        return self._seen_from(*point.tolist())
+
+    def _look_from(self, x: float, y: float) -> tuple[Array, Array]:
+        point = np.array([x, y])
         offsets = self.corners - point
         tangent = np.flatnonzero(self._grazes(np.arange(len(offsets)), offsets))
         distances = np.linalg.norm(offsets[tangent], axis=1)
