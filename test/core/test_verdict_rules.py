@@ -6,9 +6,12 @@ import numpy as np
 import pytest
 import shapely
 from scipy.signal import lfilter
+from scipy.special import ndtr
 
 from aas_ros import AreaSearch, Hint, InputError, Model, Regions
+from aas_ros.core.inference.learned.hope import hope
 from aas_ros.core.inference.probe import Probe, Trail
+from aas_ros.core.inference.rules import Limits
 from aas_ros.core.inference.water import WaterMap
 from aas_ros.core.routes import Router
 from aas_ros.mission.estimator import TargetEstimator
@@ -285,3 +288,16 @@ def test_water_far_from_every_reading_widens_the_area_past_the_limit():
     lake, points = shapely.box(0, 0, 300, 900), along(lanes())
     extent = lake_extent(judge(points, 8 + noise(points), lake, below=5).search, lake)
     assert extent.low == 0 and 0.04 < extent.estimate / lake.area < 0.1 and 0.5 < extent.high / lake.area < 0.65
+
+
+def test_a_spit_of_pixels_that_touch_only_at_their_corners_still_parts_the_water():
+    spit = shapely.union_all([shapely.box(x, x, x + 20, x + 20) for x in range(20, 300, 20)])
+    water = WaterMap(shapely.box(0, -20, 300, 300).difference(spit), 100)
+    across = water.at_least(np.array([(280.0, 220.0)]))[water.nodes_of(np.array([(220.0, 280.0)]))[0]]
+    assert 500 < across[0] < 700  # round the spit's end, which is 690 m
+
+
+def test_far_from_the_readings_the_boat_hopes_for_the_usual_share_and_more_in_a_cove():
+    gaps, enclosure, none = np.array([0.3, 20, 20, 20]), np.array([0, 0, 0, 0.7]), np.full(4, np.nan)
+    chances = ndtr(hope(np.array([-4, -4, 2, -4.0]), gaps, np.empty((0, 4)), enclosure, none, Limits(5, None)))
+    assert chances[0] < 1e-4 and chances[1:3] == pytest.approx(0.17, abs=0.01) and 0.3 < chances[3] < 0.45

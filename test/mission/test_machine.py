@@ -244,12 +244,12 @@ def test_impossible_missions_are_refused_in_one_line():
 
 
 def test_a_lone_gps_glitch_moves_neither_the_track_nor_the_goal():
-    rig = Rig().started(10)
-    goals = len(rig.goals)
+    rig, undisturbed = Rig().started(10), Rig().started(10)
+    undisturbed.wait(5)
     rig.tamper = lambda e: [replace(e, x=e.x + 400) if isinstance(e, Pose) and e.time == 13 else e]
     assert rig.wait(5).boats[0].rejected_positions == {"a sudden jump": 1}
     assert rig.mission.history.tracks["boat"].distance < 16
-    assert (len(rig.goals), rig.status.rejected) == (goals, {})
+    assert (rig.goals, rig.status.rejected) == (undisturbed.goals, {})
 
 
 def test_a_boat_started_in_a_small_basin_waits_to_be_driven_out():

@@ -13,7 +13,7 @@ from aas_ros.core.arrays import Array, as_points
 from aas_ros.core.errors import InputError, number, whole_number
 from aas_ros.core.inference import rules
 from aas_ros.core.inference.learned.covariates import Hint, covariates
-from aas_ros.core.inference.learned.hope import hint_correlations, hope
+from aas_ros.core.inference.learned.hope import LEAST_HOPE, hint_correlations, hope
 from aas_ros.core.inference.learned.mixture import MixturePosterior
 from aas_ros.core.inference.learned.priors import StatedProbe
 from aas_ros.core.inference.model import Model
@@ -46,7 +46,7 @@ class State(NamedTuple):
     flagged: Array
     clear: Array
     informed: Array  # whether the readings are near enough for an estimate
-    hope: Array  # the z to plan with: it also counts on hints in water not yet seen
+    hope: Array  # the z to plan with: far from the readings it goes by hints and coves
 
 
 class Assessment:
@@ -345,10 +345,11 @@ class Assessment:
             z = rules.temper(z, self._enclosure)
             informed = (gaps <= rules.ESTIMATE_REACH) & (self.fitted is not None)
             objections |= rules.from_distance(np.full(len(z), np.inf) if self.in_pilot else gaps, self._enclosure)
+        hoped = hope(z, gaps, self._hints, self._enclosure, self._read_means(gaps), self.limits)
         z = rules.withhold(z, self.threshold, objections)
         flagged, clear = np.minimum(z, rules.SUREST) > self.threshold, np.maximum(z, -rules.SUREST) < -self.threshold
-        guides = self._hints, self._enclosure, self._read_means(gaps)
-        planned = hope(z, gaps, *guides, self.limits) if self.covariates else z
+        hoped = hoped.clip(np.where(objections.to_clear, LEAST_HOPE, -np.inf), self.threshold)
+        planned = np.where(flagged, z, hoped) if self.covariates else z
         return State(z.clip(-rules.SUREST, rules.SUREST), flagged, clear, informed, planned)
 
     def _own_objections(self) -> Objections:

@@ -44,7 +44,8 @@ class WaterMap:
     def __init__(self, lake: shapely.Geometry, resolution: float) -> None:
         self._resolution = resolution
         self._step = step = max(resolution / NODES_PER_REGION, (lake.area / MOST_NODES) ** 0.5)
-        self._lake = lake.buffer(1e-4 * step, join_style="mitre")  # closes the seams in a union of regions
+        # Out, to close the seams in a union of regions; and further in, to part waters that only touch at a corner.
+        self._lake = lake.buffer(1e-4 * step, join_style="mitre").buffer(-2e-4 * step, join_style="mitre")
         shapely.prepare(self._lake)
         inner = np.vstack([_lattice_on(part, step) for part in _groups(self._lake, step)])
         bank = self._lake.buffer(-step / 50, join_style="mitre").simplify(step / 100).boundary

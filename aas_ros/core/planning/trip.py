@@ -19,17 +19,17 @@ from aas_ros.core.planning.worth import Worth
 # Trials on the waters of the `missions` benchmark set these. Lengths are in gaps between stops.
 PASS_ERROR = 0.33  # variance of one pass about its stop's mean, as a share of the field's variance within the stop
 PASS_READINGS, LEAST_ERROR = 3, 0.01  # and no pass leaves less than about this share of the mean's variance
-FIRST_PASS, NEXT_PASS = 0.5, 1.0  # least length of the first leg, and of another pass through the same stop
+FIRST_PASS, NEXT_PASS = 0.5, 1.6  # least length of the first leg, and of another pass through the same stop
 MOST_PASSES = 3
 FOLLOW_UP = 1.5  # length that each region of surprise calls for, on average
-FOLLOW_UP_GAIN = 0.35  # flags per gap of it
+FOLLOW_UP_GAIN = 0.45  # flags per gap of it
 PRICE = 0.45  # of a metre, as a share of what the trip gains per metre
-LEG = 1.4  # the longest way between two plans
+LEG = 1.8  # the longest way between two plans
 LEAST_WORTH = 0.004  # a stop that cannot gain this much is left out
 AMPLE = 1.6  # a budget this many times as long as a way through all stops needs no sharing out
 FIRST_ROUNDS, ROUNDS, FIXED_ROUNDS = 10, 4, 300  # of the search: with no earlier trip, with one, and for a fixed route
 
-ARRIVED = 0.2  # from the goal
+ARRIVED = 0.35  # from the goal
 BESIDE_REACH = 2.0  # a stop this far past the budget still gains from visits to its neighbours
 OUTDATED = 0.1  # share of the regions in reach that may lack a stop
 _KNOTS = np.sin(np.linspace(0, np.pi / 2, 25)) ** 2  # values of ρ² at which worth is computed

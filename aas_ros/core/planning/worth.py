@@ -11,11 +11,11 @@ from aas_ros.core.planning.roadmap import Roadmap
 
 # Trials on the waters of the `missions` benchmark set these.
 SOFTNESS = 0.5  # of the flag's step, in standard deviations
-CLEAR_WEIGHT = 0.01  # a clear, against a flag
+CLEAR_WEIGHT = 0.03  # a clear, against a flag
 SCOUTING = 0.3  # what learning all about an unseen region leads to later, per chance that it passes the limit
 TIRING_READINGS = 10.0  # in a region; with so many, more remove half the variance that the planning process expects
 AT_A_REGION = 0.42  # regions further from its middle than the nearest candidate, within which a reading counts
-SHARPEN = 1.35  # factor on z < 0: what little chance is left there lies in small patches, which one pass seldom flags
+SHARPEN = 1.4  # factor on z < 0: what little chance is left there lies in small patches, which one pass seldom flags
 AIM_PAST = 0.25  # the flag's line, in standard deviations, since later readings move z
 STANDING = 0.4  # added to a flagged region's z: a flag that only just stands may drop, but seldom does
 UNSEEN_VARIANCE = 1 / 3  # a region with this share of its prior variance left counts as unseen

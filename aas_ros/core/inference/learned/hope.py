@@ -1,4 +1,4 @@
-"""Where coves and hints point, in water that the readings do not yet speak for. It only guides the boat."""
+"""The chance that a region passes the limit, where the readings do not yet speak for it. It only guides the boat."""
 
 import numpy as np
 from scipy.special import ndtr, ndtri
@@ -6,14 +6,13 @@ from scipy.special import ndtr, ndtri
 from aas_ros.core.arrays import Array
 from aas_ros.core.inference.rules import Limits
 
-# These were set on the waters of the `missions` benchmark.
-HINT_CORRELATION = 0.7  # with the field, before any reading
-COVE_CORRELATION = 0.3  # of enclosure with passing the limit, likewise
-PRIOR_REGIONS = 8.0  # that expectation counts as much as this many regions read
-USUAL_SHARE = 0.2  # of the water that is past the limit
-UNSEEN_FROM, UNSEEN_BY = 0.7, 4.0  # regions from the readings, between which the hints take over from the model
-MOST_SAY = 0.7  # that they have there, beside the model
-MOST_CORRELATION = 0.9
+# Fitted to which regions turned out to pass the limit in missions on measured water; see docs/planning.md.
+HALF_SAY = 2.8  # regions from the readings, at which the model has half the say
+OPEN_WATER, PER_ENCLOSURE = -0.94, 0.9  # z of unseen water, and what the share of land round it adds
+HINT_CORRELATION = 0.75  # with the field, before any reading
+PRIOR_REGIONS = 8.0  # that expectation counts as much as this many regions read all across the hint's range
+LEAST_HOPE = -1.6  # z of water that cannot be cleared yet, so that the boat has a look; set by trial missions
+MOST_CORRELATION = 0.93
 FEWEST_READ = 4
 
 
@@ -28,21 +27,32 @@ def hint_correlations(hints: Array, means: Array) -> tuple[Array, int]:
 
 
 def hope(z: Array, gaps: Array, hints: Array, enclosure: Array, means: Array, limits: Limits) -> Array:
-    """The model's z, blended with the chance that the (h, regions) hints and the enclosure give where `gaps` are large.
+    """w z + (1 − w) z₀, where w = 1 / (1 + (gap / HALF_SAY)³): far from the readings, the model knows nothing.
 
-    A guide with the normal score s and the correlation ρ gives the chance Φ((ρ s − q) / √(1 − ρ²)), where q is the
-    score of the usual share. ρ moves from its expected value to the one seen in the regions whose `means` were read.
+    There, the (h, regions) hints, with the normal score s and the correlation ρ, give z₀ = (ρ s + q) / √(1 − ρ²).
+    q is the usual z of water so enclosed. ρ moves from its expected value to the one in the `means` that were read.
     """
     sides = [sign for sign, limit in ((1, limits.above), (-1, limits.below)) if limit is not None]
-    guides = np.array([_normal_scores(guide) for guide in (*hints, enclosure)])
-    expected = np.append(np.full(len(hints), HINT_CORRELATION), sides[0] * COVE_CORRELATION)
-    seen, count = hint_correlations(guides, means)
-    correlations = (PRIOR_REGIONS * expected + count * np.nan_to_num(seen)) / (PRIOR_REGIONS + count)
-    correlation = min(np.abs(correlations).max(), MOST_CORRELATION)
-    scores, line = _normal_scores(correlations * np.abs(correlations) @ guides), -ndtri(USUAL_SHARE / len(sides))
-    chance = sum(ndtr((sign * correlation * scores - line) / np.sqrt(1 - correlation**2)) for sign in sides)
-    say = MOST_SAY * np.clip((gaps - UNSEEN_FROM) / (UNSEEN_BY - UNSEEN_FROM), 0, 1)
-    return np.where(say > 0, ndtri(((1 - say) * ndtr(z) + say * chance).clip(1e-9, 1 - 1e-9)), z)
+    usual, (correlation, scores) = (
+        ndtri(ndtr(OPEN_WATER + PER_ENCLOSURE * enclosure) / len(sides)),
+        _guide(hints, means),
+    )
+    chance = sum(ndtr((sign * correlation * scores + usual) / np.sqrt(1 - correlation**2)) for sign in sides)
+    say = 1 / (1 + (np.minimum(gaps, 1e6) / HALF_SAY) ** 3)
+    return say * z + (1 - say) * ndtri(np.clip(chance, 1e-9, 1 - 1e-9))
+
+
+def _guide(hints: Array, means: Array) -> tuple[float, Array]:
+    """The best correlation of a hint with the field, and the (regions,) normal scores of all the hints together."""
+    if not len(hints):
+        return 0.0, np.zeros(len(means))
+    scores = np.array([_normal_scores(hint) for hint in hints])
+    seen, count = hint_correlations(scores, means)
+    weights = count * scores[:, ~np.isnan(means)].var(1) if count else np.zeros(len(hints))
+    correlations = (PRIOR_REGIONS * HINT_CORRELATION + weights * np.nan_to_num(seen)) / (PRIOR_REGIONS + weights)
+    return min(np.abs(correlations).max(), MOST_CORRELATION), _normal_scores(
+        correlations * np.abs(correlations) @ scores
+    )
 
 
 def _normal_scores(values: Array) -> Array:
