@@ -1,5 +1,6 @@
 """The `aas` command. Each subcommand is the `command` of the module of its name, loaded when asked for."""
 
+import gc
 import logging
 import os
 from importlib import import_module
@@ -49,6 +50,7 @@ class _Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         limit_blas_threads()
+        gc.set_threshold(50_000)  # a large report makes millions of small objects, and hardly any cycles
         logger, notes = logging.getLogger("aas_ros"), _Notes()
         logger.addHandler(notes)
         ctx.call_on_close(lambda: logger.removeHandler(notes))

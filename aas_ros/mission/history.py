@@ -30,6 +30,9 @@ from aas_ros.mission.site import Point, Site
 from aas_ros.mission.status import State
 from aas_ros.settings import Settings, Target
 
+# However fine the grid, a segment is no shorter than about the error of a GPS, except in a very small pond.
+LEAST_SEGMENT_METRES, LEAST_SEGMENTS_ACROSS = 4.0, 30
+
 
 class History:
     """`segment_length` is the metres of track that are merged into one observation."""
@@ -57,7 +60,8 @@ class History:
             raise InputError("targets must list what to measure, such as [oxygen]")
         ranges = [(boat.speed * 60 * boat.endurance_minutes, boat.endurance_metres) for boat in settings.boats]
         distance = sum(min(by_time, metres or by_time) for by_time, metres in ranges)
-        return cls(settings.targets, float(segment_length(site.regions, distance)), settings.under_way)
+        least = min(LEAST_SEGMENT_METRES, math.sqrt(site.lake.area) / LEAST_SEGMENTS_ACROSS)
+        return cls(settings.targets, max(float(segment_length(site.regions, distance)), least), settings.under_way)
 
     def add(self, record: Record) -> None:
         """Fold in the next record."""

@@ -25,6 +25,7 @@ SHUT_IN = "no goal can be reached from here: drive the boat to open water"
 CUT_OFF = "a keep-out zone or the fence closes the way home"
 WAIT_REASONS = {NoPlan.UNREACHABLE: SHUT_IN, NoPlan.AVOIDED: "every goal is barred or near another boat"}
 LEAST_LEG_RADII = 3.0  # arrival radii
+REGIONS_PER_SEGMENT = 2000  # a lake with more regions is judged, and a leg is planned, only every few segments
 LONG_DETOUR_METRES = 100.0  # about what it costs to run into an obstacle again; no benchmark set it
 BASIN_SHARE = 0.02  # a part of the water this small, and smaller than a region, is not worth a mission
 
@@ -70,7 +71,7 @@ class RoutePlanner:
 
     def __init__(self, settings: Settings, site: Site, searches: Sequence[AreaSearch], segment_length: float) -> None:
         self._settings, self._site, self._searches = settings, site, searches
-        self._boat, self._safe_water = _planned_boat(settings, segment_length), SafeWater(site)
+        self._boat, self._safe_water = _planned_boat(settings, segment_length, len(site.regions)), SafeWater(site)
         self._planner = lru_cache(len(SCALES) * len(settings.boats) + 1)(
             self._new_planner
         )  # by the discs that it avoids
@@ -198,11 +199,12 @@ def _entry(router: Router, point: Point) -> Point | None:
     return None if way_in is None else _point(way_in[-1]) if len(way_in) else point
 
 
-def _planned_boat(settings: Settings, segment_metres: float) -> Boat:
+def _planned_boat(settings: Settings, segment_metres: float, regions: int) -> Boat:
     """The boat that goals are priced for."""
     speed, radius = settings.boats[0].speed, max(boat.arrival_radius for boat in settings.boats)
     if settings.under_way:
-        return Boat(speed, reading_interval=segment_metres / speed, shortest_leg=LEAST_LEG_RADII * radius)
+        leg = max(LEAST_LEG_RADII * radius, regions // REGIONS_PER_SEGMENT * segment_metres)
+        return Boat(speed, reading_interval=segment_metres / speed, shortest_leg=leg)
     return Boat(speed, dwell=settings.settling + settings.sample_seconds)
 
 

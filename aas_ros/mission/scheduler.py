@@ -10,9 +10,9 @@ from aas_ros.mission.events import Compute, Computed
 from aas_ros.mission.history import History
 from aas_ros.mission.jobs import Answer, Job, Jobs, Setup
 from aas_ros.mission.requests import make_request
+from aas_ros.mission.route_planner import REGIONS_PER_SEGMENT
 from aas_ros.mission.site import Point
 
-REGIONS_PER_SEGMENT = 2000  # between routes, a lake with more regions is judged only every few segments
 RETRY_SECONDS = 10.0  # between jobs, once two in a row have failed
 MEASURE_METRES, MEASURE_METRES_ON_ROUTE = 3.0, 15.0  # that a boat moves before its way home is measured again
 

@@ -17,6 +17,7 @@ from aas_ros.report import palette
 from aas_ros.report.change import Result
 from aas_ros.report.findings import Findings, Heading, score_figures
 
+NOT_IN_XML = re.compile("[\x00-\x1f\ud800-\udfff\ufffe\uffff]")
 Rings = list[list[list[list[float]]]]  # polygons, their rings, their corners, and longitude and latitude
 
 
@@ -130,4 +131,4 @@ def _placemark(result: Result, index: int, parts: Rings) -> Element:
 def _put(parent: Element, path: str, text: str) -> None:
     for tag in path.split("/"):
         parent = SubElement(parent, tag)
-    parent.text = re.sub("[\x00-\x1f\ud800-\udfff\ufffe\uffff]", " ", text)  # XML cannot hold these
+    parent.text = NOT_IN_XML.sub(" ", text)

@@ -11,11 +11,11 @@ from scipy import ndimage
 from scipy.spatial import cKDTree
 from shapely.geometry.base import BaseGeometry
 
-from aas_ros.core.arrays import lattice
 from aas_ros.core.errors import InputError
 from aas_ros.core.regions import Regions
 
 NEAREST = 8  # readings that say when a place was found
+SHAPES_AT_ONCE = 200
 WAVES = 1024
 PIXELS_PER_LENGTH_SCALE = 12
 MAX_SIDE, MAX_PIXELS = 600, 4_000_000  # of a random field, and of a measured one
@@ -53,11 +53,14 @@ class RegionMeans:
 
     def __init__(self, field: Field, shapes: np.ndarray) -> None:
         self._field = field
-        means = []
-        for shape in shapes:
-            u, v = ((_points_in(shape, field.pixel) - field.origin) / field.pixel).T
-            means.append([_interpolate(grid, u, v).mean() for grid in (field.values, field.later) if grid is not None])
-        self._means = np.transpose(means)
+        blocks = np.array_split(shapes, 1 + len(shapes) // SHAPES_AT_ONCE)
+        self._means = np.hstack([self._of(block) for block in blocks])
+
+    def _of(self, shapes: np.ndarray) -> np.ndarray:
+        field, (owners, points) = self._field, _points_in(shapes, self._field.pixel)
+        u, v = ((points - field.origin) / field.pixel).T
+        grids = (grid for grid in (field.values, field.later) if grid is not None)
+        return np.array([np.bincount(owners, _interpolate(grid, u, v)) for grid in grids]) / np.bincount(owners)
 
     def __call__(self, time: float | np.ndarray) -> np.ndarray:
         """(regions,), at one time or at a time for each."""
@@ -152,9 +155,15 @@ def _interpolate(grid: np.ndarray, u: Any, v: Any) -> Any:
     return values.reshape(np.shape(u)) if np.ndim(u) else float(values[0])
 
 
-def _points_in(shape: BaseGeometry, pixel: float) -> np.ndarray:
-    low, high = np.reshape(shape.bounds, (2, 2))
+def _points_in(shapes: np.ndarray, pixel: float) -> tuple[np.ndarray, np.ndarray]:
+    """A lattice in each shape, or at least one point: the (n,) index of each point's shape, and the (n, 2) points."""
+    low, high = np.hsplit(shapely.bounds(shapes), 2)
     counts = np.ceil(2 * (high - low) / pixel).clip(6, 100).astype(int)
-    points = low + (lattice(*map(np.arange, counts)) + 0.5) * (high - low) / counts
-    points = points[shapely.intersects_xy(shape, *points.T)]
-    return points if len(points) else shapely.get_coordinates(shape.representative_point())
+    owners = np.arange(len(shapes)).repeat(counts.prod(1))
+    steps = np.column_stack(np.divmod(np.arange(len(owners)) - np.searchsorted(owners, owners), counts[owners, 1]))
+    points = low[owners] + (steps + 0.5) * ((high - low) / counts)[owners]
+    shapely.prepare(shapes)
+    inside = shapely.intersects_xy(shapes[owners], *points.T)
+    thin = np.setdiff1d(np.arange(len(shapes)), owners[inside])
+    spare = shapely.get_coordinates(shapely.point_on_surface(shapes[thin]))
+    return np.append(owners[inside], thin), np.vstack([points[inside], spare])

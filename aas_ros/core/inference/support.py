@@ -58,7 +58,7 @@ class Coverage:
         regions, points = self._regions, self.nodes.points if places is None else places
         surveyed = min(regions.volumes.sum(), np.ptp(readings, axis=0).prod())
         readings = readings if to is None else readings[to]
-        metres = cKDTree(readings / regions.proportions).query(points / regions.proportions)[0]
+        metres = cKDTree(readings / regions.proportions, compact_nodes=False).query(points / regions.proportions)[0]
         if self._water and self._on_graph:
             nodes, offsets = self._on_graph if places is None else self._water.nodes_of(places)
             metres = np.maximum(metres, self._water.at_least(readings)[nodes] - offsets)

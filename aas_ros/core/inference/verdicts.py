@@ -100,7 +100,8 @@ class Assessment:
 
     def object(self, objections: Objections) -> None:
         """Say which verdicts the raw readings speak against, where what was told are only their means."""
-        self._objections, self._state = objections, None
+        if self._objections is None or not np.array_equal(self._objections, objections):
+            self._objections, self._state = objections, None
 
     @property
     def count(self) -> int:

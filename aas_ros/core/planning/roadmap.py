@@ -20,6 +20,7 @@ class Roadmap:
         self._points = np.vstack([sites, router.corners])
         self._tree, self._site_tree = cKDTree(self._points), cKDTree(sites)
         self._distances = lru_cache(maxsize=256)(self._search)
+        self.nearest_to_centres = lru_cache(maxsize=1)(lambda regions: self.nearest(regions.centres))
 
     def distances(self, point: Array) -> Array:
         """Metres from `point` to each site; infinite where there is no route."""

@@ -99,7 +99,7 @@ class TripPlanner:
         regions, stops = worth.search.regions, self._stops
         rows = np.arange(len(regions))
         if len(regions) > MOST_STOPS:
-            late = (voyage.travel - voyage.deadline)[voyage.roadmap.nearest(regions.centres)[1]]
+            late = (voyage.travel - voyage.deadline)[voyage.roadmap.nearest_to_centres(regions)[1]]
             rows = rows[late <= max(late.min(), 0)]
         if (
             stops is None

@@ -38,7 +38,7 @@ class Worth:
         regions = search.regions
         self._reward = SoftFlags(search.threshold + AIM_PAST, SOFTNESS, CLEAR_WEIGHT)
         self._areas = regions.volumes / regions.size**2
-        radii = roadmap.nearest(regions.centres)[0] + AT_A_REGION * regions.resolution
+        radii = roadmap.nearest_to_centres(regions)[0] + AT_A_REGION * regions.resolution
         read = cKDTree(search.readings.nodes.centres).query_ball_point(regions.centres, radii, return_length=True)
         self._trust = 1 / (1 + (read / TIRING_READINGS) ** 2)
         chance, unknown = ndtr(self._z), self.process.variance / self.process.prior_variance

@@ -1,5 +1,6 @@
 """The life of a node: start, declare parameters, spin, and clean up."""
 
+import faulthandler
 import os
 import re
 import sys
@@ -22,6 +23,7 @@ from aas_ros.ros.launching.arguments import Arguments
 from aas_ros.ros.launching.interrupt import Interrupt
 from aas_ros.settings import Settings, parameters
 
+SHUTDOWN_SECONDS = 8.0  # `ros2 launch` would kill the node after 15
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 
 
@@ -86,8 +88,8 @@ def ros_context(ros_arguments: list[str]) -> Iterator[None]:
         rclpy.try_shutdown()
 
 
-def spin_until(node: BaseNode, done: Callable[[], bool]) -> None:
-    """Serve the node until `done()`, then close it."""
+def spin_until(node: BaseNode, done: Callable[[], bool], closed: Callable[[], object] = lambda: None) -> None:
+    """Serve the node until `done()`, then close it. `closed` is called when only ROS is left to shut down."""
     executor = SingleThreadedExecutor()
     executor.add_node(node)
     try:
@@ -95,6 +97,7 @@ def spin_until(node: BaseNode, done: Callable[[], bool]) -> None:
             executor.spin_once(timeout_sec=0.1)
     finally:
         node.close()
+        closed()
         executor.shutdown()
         node.destroy_node()
 
@@ -103,4 +106,11 @@ def run(make_node: Callable[[Arguments], BaseNode], arguments: Arguments, interr
     """Make a node and serve it, until an interrupt or the end of the parent that `--parent` names."""
     sys.setswitchinterval(0.001)  # a callback waits this long for the search's thread, at each of its steps
     with ros_context(arguments.ros):
-        spin_until(make_node(arguments), lambda: interrupt.requested or arguments.parent not in (None, os.getppid()))
+        node = make_node(arguments)
+        spin_until(node, lambda: interrupt.requested or arguments.parent not in (None, os.getppid()), _limit_shutdown)
+
+
+def _limit_shutdown() -> None:
+    """DDS can hang while it takes leave of peers that are leaving too. Then say where, and end the process."""
+    sys.stdout.flush()
+    faulthandler.dump_traceback_later(SHUTDOWN_SECONDS, exit=True)

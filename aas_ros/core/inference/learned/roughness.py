@@ -18,7 +18,7 @@ LEAST = 0.5
 
 def local_scale(readings: Array, errors: Array, places: Array, resolution: float) -> Array:
     """(M, places): (k + Σ wᵢ eᵢ²) / (k + Σ wᵢ), from the (readings, M) standardised prediction `errors` e."""
-    gaps, near = cKDTree(readings).query(places, list(range(1, min(NEAREST, len(readings)) + 1)))
+    gaps, near = cKDTree(readings, compact_nodes=False).query(places, list(range(1, min(NEAREST, len(readings)) + 1)))
     weights = np.exp(-0.5 * np.minimum(gaps / (WIDTH * resolution), 10) ** 2)
     starts = np.arange(len(places) + 1) * near.shape[1]
     window = csr_array((weights.ravel(), near.ravel(), starts), shape=(len(places), len(readings)))
