@@ -24,6 +24,7 @@ from aas_ros.core.regions import Regions
 
 MOST_PROCESSES, FEWEST_PROCESSES = 16, 2
 PROCESS_BUDGET = 2e6  # over all processes, readings × (readings + regions): fewer as the evidence sharpens
+SET_UP_READINGS = 20  # a new process costs as much as this many readings
 PILOT_LENGTH, PILOT_NUGGET = 0.1, 0.01  # of the kernel that spreads the first readings; in diameters of the lake
 MANY_REGIONS = 1_000  # from here on, a region has four cubature nodes and not sixteen
 DRAWN_MEMBERS = 6  # each costs a factorisation
@@ -185,7 +186,8 @@ class MixturePosterior(Posterior):
         timed = len(times) > 1 and bool(np.ptp(times))
         grid = Grid(self._model, self._regions, self._water, self._stated_probe, readings.has_trails(count), timed)
         variants = TrendsAndWarps(self._model, readings.values[:count], self._limit, self._covariates)
-        data, affordable = self._data(readings, variants, count), PROCESS_BUDGET / count / (count + len(self._regions))
+        data = self._data(readings, variants, count)
+        affordable = PROCESS_BUDGET / max(count, SET_UP_READINGS) / (count + len(self._regions))
         hypotheses = learn(grid, variants, data, int(np.clip(affordable, FEWEST_PROCESSES, MOST_PROCESSES)))
         self.ensemble = ensemble = Ensemble(
             hypotheses, variants, self._averages, self._regions.resolution, data, self.ensemble
