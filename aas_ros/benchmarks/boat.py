@@ -28,7 +28,7 @@ MOWING_MINUTES = 100  # for lanes one cell apart: this sets the speed on a measu
 
 def run(options: Options) -> list[Figure]:
     """Minutes to 80% recall for each kind of survey."""
-    seeds, brief = options.seeds(8), {"boat.endurance_minutes": 5} if options.quick else {}
+    seeds, brief = options.seeds(24), {"boat.endurance_minutes": 5} if options.quick else {}
     averages = {
         name: Average.of(in_parallel(_on_square, [(changes | brief, seed) for seed in seeds], name))
         for name, changes in SQUARE.items()
@@ -44,7 +44,7 @@ def run(options: Options) -> list[Figure]:
         Figure("a 25 s probe is slower by", 100 * (minutes["under way, 25 s probe"] / minutes["under way"] - 1), "%"),
     ]
     if options.data:
-        cases = [(lake, seed) for lake in measured_lakes(options).values() for seed in seeds[::4]]
+        cases = [(lake, seed) for lake in measured_lakes(options).values() for seed in seeds[::24]]
         averages = {
             name: Average.of(in_parallel(_on_lake, [(spacing, *case) for case in cases], f"Lakes, {name}"))
             for name, spacing in {"under way": None, **{f"lawnmower {s}": s for s in MOWER_SPACINGS}}.items()

@@ -23,7 +23,7 @@ def run(options: Options) -> list[Figure]:
             "sim": {"length_scale": 100, "positive_share": 0.16},
         }
         settings = with_boats(parse(mission), boats)
-        average = Average.of(in_parallel(rehearse, [(settings, seed, LAKE) for seed in options.seeds(6)], "Fleet"))
+        average = Average.of(in_parallel(rehearse, [(settings, seed, LAKE) for seed in options.seeds(10)], "Fleet"))
         label = "one boat" if boats == 1 else f"{boats} boats"
         figures += [
             Figure(f"{label}: time to 80% recall", average.minutes_to(0.8), "min"),

@@ -76,7 +76,7 @@ def _measured(options: Options) -> list[Case]:
         field, water = measured_field(index.parent / name, centred=False)
         lake = max(shapely.get_parts(water), key=lambda part: part.area)
         scale, centre = CELL * np.sqrt(CELLS / lake.area), np.array(lake.centroid.coords[0])
-        for seed in (number + each for each in options.seeds(1)):
+        for seed in (number + each for each in options.seeds(2)):
             turned = scale * np.linalg.matrix_power([[0, 1], [-1, 0]], seed % 4)  # so that another shore is the south
             ends = (
                 field.origin + field.pixel * np.array([(0, 0), np.subtract(field.values.shape, 1)]) - centre

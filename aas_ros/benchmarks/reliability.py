@@ -62,13 +62,13 @@ def run(options: Options) -> list[Figure]:
 
     for mode in ("points", "under way"):
         for kind in FIELD_KINDS[: 1 if options.quick else None]:
-            everything[mode, kind] = trials(mode, (kind,), 10)
+            everything[mode, kind] = trials(mode, (kind,), 20)
             figures += _figures(f"{mode}, {kind}", everything[mode, kind])
         figures += _figures(f"{mode}, all", [one for key, some in everything.items() if key[0] == mode for one in some])
         flags = [trial.counts.flags for trial in trials(mode, FIELD_KINDS, 8, harmless=True)]
         figures.append(Figure(f"{mode}, nothing near the limit: flags per survey", float(np.mean(flags))))
     for mode in list(AWKWARD)[-1 if options.quick else 0 :]:
-        figures += _figures(mode, trials(mode, FIELD_KINDS, 16))
+        figures += _figures(mode, trials(mode, FIELD_KINDS, 24))
     _plot(everything, options.out / "reliability.png")
     return figures if options.quick else figures + areas.figures(options)
 

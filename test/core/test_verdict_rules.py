@@ -11,7 +11,7 @@ from scipy.special import ndtr
 from aas_ros import AreaSearch, Hint, InputError, Model, Regions
 from aas_ros.core.inference.learned.hope import hope
 from aas_ros.core.inference.probe import Probe, Trail
-from aas_ros.core.inference.rules import Limits
+from aas_ros.core.inference.rules import Limits, temper
 from aas_ros.core.inference.water import WaterMap
 from aas_ros.core.routes import Router
 from aas_ros.mission.estimator import TargetEstimator
@@ -301,3 +301,8 @@ def test_far_from_the_readings_the_boat_hopes_for_the_usual_share_and_more_in_a_
     gaps, enclosure, none = np.array([0.3, 20, 20, 20]), np.array([0, 0, 0, 0.7]), np.full(4, np.nan)
     chances = ndtr(hope(np.array([-4, -4, 2, -4.0]), gaps, np.empty((0, 4)), enclosure, none, Limits(5, None)))
     assert chances[0] < 1e-4 and chances[1:3] == pytest.approx(0.17, abs=0.01) and 0.3 < chances[3] < 0.45
+
+
+def test_a_flag_needs_more_evidence_the_further_it_lies_from_the_readings():
+    chances = ndtr(temper(np.full(3, 1.5), np.zeros(3), np.array([0.3, 1.5, np.inf])))
+    assert chances[0] == ndtr(1.5) and 0.9 > chances[1] > chances[2] > 0.5

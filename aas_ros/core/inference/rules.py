@@ -17,6 +17,7 @@ CLEAR_REACH = 1.6  # for a clear
 COVE_REACH, COVE_ENCLOSURE = 0.7, 0.4  # for a clear where land takes this share of the surroundings
 EDGE_RATIO, ENTERED = 1.6, 0.55  # see `from_edges`
 PLUME_DOUBT, SHORE_DOUBT = 0.1, 1.5  # see `temper`; set on the waters of that benchmark
+DISTANCE_DOUBT, READ_WITHIN = 0.3, 0.4  # likewise
 UNSEEN_CHANCE = 0.1  # the least chance of passing the limit that is counted for a region that cannot be cleared yet
 SUREST = float(-ndtri(5e-4))  # z; no model of a lake knows more
 JUST_SHORT = 0.99  # of the z that a verdict needs: where a region stands whose verdict is withheld
@@ -98,13 +99,14 @@ def from_edges(gaps: Array, gaps_to_past: Array) -> Objections:
     return Objections(np.zeros(len(gaps), bool), (gaps > ENTERED) & (gaps_to_past < EDGE_RATIO * gaps))
 
 
-def temper(z: Array, enclosure: Array) -> Array:
-    """z / (1 + a + b · enclosure) on the harmless side.
+def temper(z: Array, enclosure: Array, gaps: Array) -> Array:
+    """z / (1 + a + b · enclosure) on the harmless side, and z / (1 + c · (gap − d)⁺) on the other.
 
     On real water, a region that seems harmless holds a small patch more often than the model allows, and most often
-    along a bank, where no boat goes.
+    along a bank, where no boat goes. A patch also ends sooner beyond the readings than the model expects.
     """
-    return np.where(z < 0, z / (1 + PLUME_DOUBT + SHORE_DOUBT * enclosure), z)
+    beyond = (gaps - READ_WITHIN).clip(0, ESTIMATE_REACH)
+    return z / (1 + np.where(z < 0, PLUME_DOUBT + SHORE_DOUBT * enclosure, DISTANCE_DOUBT * beyond))
 
 
 def withhold(z: Array, threshold: float, objections: Objections) -> Array:

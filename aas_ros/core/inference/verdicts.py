@@ -343,7 +343,7 @@ class Assessment:
             if (past := self.past_limit(self.readings.values)).any():
                 objections |= rules.from_edges(gaps, self.coverage.gaps(self.sources, to=past))
             objections |= rules.from_all_readings(self.readings.values, self.limits, len(z))
-            z = rules.temper(z, self._enclosure)
+            z = rules.temper(z, self._enclosure, gaps)
             informed = (gaps <= rules.ESTIMATE_REACH) & (self.fitted is not None)
             objections |= rules.from_distance(np.full(len(z), np.inf) if self.in_pilot else gaps, self._enclosure)
         hoped = hope(z, gaps, self._hints, self._enclosure, self._read_means(gaps), self.limits)
