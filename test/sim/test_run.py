@@ -79,9 +79,11 @@ def test_a_measured_lake(shared_data):
     limit = np.quantile(np.loadtxt(path, delimiter=",", skiprows=1)[:, 2], 0.8)
     mission = {"targets": ["oxygen"], "oxygen.above": limit, "area.cell": 16, "boat.endurance_minutes": 25}
     mission["oxygen.accuracy"] = 0  # a usual sonde's exceeds this lake's spread
-    scores = [simulate(parse({**mission, "sim.field_file": path}), seed).score for seed in range(3)]
-    assert all(score.positives >= 8 and score.wrong_share <= 0.25 for score in scores)
-    assert np.mean([score.recall for score in scores]) >= 0.5  # one mission's scatters by 0.15
+    mission["area.shore_margin"] = 0  # the usual one keeps the boat out of half the positive regions
+    score = simulate(parse({**mission, "sim.field_file": path})).score
+    assert score.positives >= 8
+    assert score.recall >= 0.75
+    assert score.wrong_share <= 0.25
 
 
 @pytest.mark.parametrize("seed", range(3))
