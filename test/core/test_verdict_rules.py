@@ -297,6 +297,12 @@ def test_a_spit_of_pixels_that_touch_only_at_their_corners_still_parts_the_water
     assert 500 < across[0] < 700  # round the spit's end, which is 690 m
 
 
+def test_an_arm_of_pixels_that_hangs_on_by_a_corner_is_still_part_of_the_lake():
+    water = WaterMap(shapely.box(0, 0, 200, 200).union(shapely.box(200, 200, 300, 300)), 100)
+    into = water.at_least(np.array([(150.0, 150.0)]))[water.nodes_of(np.array([(250.0, 250.0)]))[0]]
+    assert 90 < into[0] < 150  # straight through the corner is 141 m
+
+
 def test_far_from_the_readings_the_boat_hopes_for_the_usual_share_and_more_in_a_cove():
     gaps, enclosure, none = np.array([0.3, 20, 20, 20]), np.array([0, 0, 0, 0.7]), np.full(4, np.nan)
     chances = ndtr(hope(np.array([-4, -4, 2, -4.0]), gaps, np.empty((0, 4)), enclosure, none, Limits(5, None)))

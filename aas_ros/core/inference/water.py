@@ -44,8 +44,7 @@ class WaterMap:
     def __init__(self, lake: shapely.Geometry, resolution: float) -> None:
         self._resolution = resolution
         self._step = step = max(resolution / NODES_PER_REGION, (lake.area / MOST_NODES) ** 0.5)
-        # Out, to close the seams in a union of regions; and further in, to part waters that only touch at a corner.
-        self._lake = lake.buffer(1e-4 * step, join_style="mitre").buffer(-2e-4 * step, join_style="mitre")
+        self._lake = _mended(lake, 1e-4 * step)
         shapely.prepare(self._lake)
         inner = np.vstack([_lattice_on(part, step) for part in _groups(self._lake, step)])
         bank = self._lake.buffer(-step / 50, join_style="mitre").simplify(step / 100).boundary
@@ -125,6 +124,17 @@ class WaterMap:
         shore = self._lake.boundary
         shapely.prepare(shore)
         return shore
+
+
+def _mended(lake: shapely.Geometry, hair: float) -> shapely.Geometry:
+    """The lake without the seams of a union of regions. Waters that touch at a corner join only if nothing else does.
+
+    In an outline made of pixels, such a corner is a thin spit if there is a way round it, and else a narrow channel.
+    """
+    parted = lake.buffer(hair, join_style="mitre").buffer(-2 * hair, join_style="mitre")
+    grown = shapely.buffer(shapely.get_parts(parted), 4 * hair, join_style="mitre")
+    a, b = shapely.STRtree(grown).query(grown, "intersects")
+    return shapely.union_all([parted, *shapely.intersection(grown[a[a < b]], grown[b[a < b]])])
 
 
 def _groups(lake: shapely.Geometry, step: float) -> Array:
