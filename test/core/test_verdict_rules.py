@@ -209,12 +209,13 @@ def test_a_hint_guides_but_gives_no_verdict_and_fades_when_it_misleads():
     pixel_centres = np.mgrid[10:600:20, 10:400:20].reshape(2, -1).T
     points = np.random.default_rng(0).uniform(0, (250, 400), (60, 2))
     far, truth, agreement = regions.centres[:, 0] > 420, field(regions.centres), {}
+    excess = np.maximum(truth[far], 0)  # unpromising water is all alike: the boat keeps a little hope for it
     for name, values in (("good", 1000 + 30 * field(pixel_centres)), ("other", waves(9, 70)(pixel_centres))):
         search = AreaSearch(regions, above=0.5, hints=[Hint(name, pixel_centres, values)])
         assert set(search.verdicts) == {"undecided"} and np.ptp(search.state.hope) > 1
         search.tell(points, field(points))
         assert set(search.verdicts[far]) == {"undecided"}
-        agreement[name] = search.hint_correlations[name], np.corrcoef(search.state.hope[far], truth[far])[0, 1]
+        agreement[name] = search.hint_correlations[name], np.corrcoef(search.state.hope[far], excess)[0, 1]
     assert min(agreement["good"]) > 0.8 and abs(agreement["other"][0]) < 0.6
 
 

@@ -11,9 +11,11 @@ HALF_SAY = 2.8  # regions from the readings, at which the model has half the say
 OPEN_WATER, PER_ENCLOSURE = -0.94, 0.9  # z of unseen water, and what the share of land round it adds
 HINT_CORRELATION = 0.75  # with the field, before any reading
 PRIOR_REGIONS = 8.0  # that expectation counts as much as this many regions read all across the hint's range
-LEAST_HOPE = -1.6  # z of water that cannot be cleared yet, so that the boat has a look; set by trial missions
 MOST_CORRELATION = 0.93
 FEWEST_READ = 4
+# The least z of water that cannot be cleared yet, so that the boat has a look. A hint would otherwise keep it away for
+# good. Trial missions on those waters set these.
+LEAST_HOPE, LEAST_HINTED_HOPE = -1.6, -1.2
 
 
 def hint_correlations(hints: Array, means: Array) -> tuple[Array, int]:
@@ -40,6 +42,11 @@ def hope(z: Array, gaps: Array, hints: Array, enclosure: Array, means: Array, li
     chance = sum(ndtr((sign * correlation * scores + usual) / np.sqrt(1 - correlation**2)) for sign in sides)
     say = 1 / (1 + (np.minimum(gaps, 1e6) / HALF_SAY) ** 3)
     return say * z + (1 - say) * ndtri(np.clip(chance, 1e-9, 1 - 1e-9))
+
+
+def least_hope(hints: Array) -> float:
+    """The least z to plan with for a region that cannot be cleared yet, given the (h, regions) hints."""
+    return LEAST_HINTED_HOPE if len(hints) else LEAST_HOPE
 
 
 def _guide(hints: Array, means: Array) -> tuple[float, Array]:
