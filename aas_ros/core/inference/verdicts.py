@@ -13,7 +13,7 @@ from aas_ros.core.arrays import Array, as_points
 from aas_ros.core.errors import InputError, number, whole_number
 from aas_ros.core.inference import rules
 from aas_ros.core.inference.learned.covariates import Hint, covariates
-from aas_ros.core.inference.learned.hope import hint_correlations, hope, least_hope
+from aas_ros.core.inference.learned.hope import hint_correlations, hope
 from aas_ros.core.inference.learned.mixture import MixturePosterior
 from aas_ros.core.inference.learned.priors import StatedProbe
 from aas_ros.core.inference.model import Model
@@ -346,11 +346,13 @@ class Assessment:
             z = rules.temper(z, self._enclosure, gaps)
             informed = (gaps <= rules.ESTIMATE_REACH) & (self.fitted is not None)
             objections |= rules.from_distance(np.full(len(z), np.inf) if self.in_pilot else gaps, self._enclosure)
-        hoped = hope(z, gaps, self._hints, self._enclosure, self._read_means(gaps), self.limits)
-        z = rules.withhold(z, self.threshold, objections)
+        unruled, z = z, rules.withhold(z, self.threshold, objections)
         flagged, clear = np.minimum(z, rules.SUREST) > self.threshold, np.maximum(z, -rules.SUREST) < -self.threshold
-        hoped = hoped.clip(np.where(objections.to_clear, least_hope(self._hints), -np.inf), self.threshold)
-        planned = np.where(flagged, z, hoped) if self.covariates else z
+        planned = z
+        if self.covariates:
+            guides = self._hints, self._enclosure, self._read_means(gaps)
+            hoped = hope(unruled, gaps, *guides, self.limits, objections.to_clear)
+            planned = np.where(flagged, z, np.minimum(hoped, self.threshold))
         return State(z.clip(-rules.SUREST, rules.SUREST), flagged, clear, informed, planned)
 
     def _own_objections(self) -> Objections:

@@ -28,25 +28,22 @@ def hint_correlations(hints: Array, means: Array) -> tuple[Array, int]:
     return theirs @ ours / np.maximum(scale, 1e-300), int(read.sum())
 
 
-def hope(z: Array, gaps: Array, hints: Array, enclosure: Array, means: Array, limits: Limits) -> Array:
+def hope(
+    z: Array, gaps: Array, hints: Array, enclosure: Array, means: Array, limits: Limits, uncleared: Array | bool = False
+) -> Array:
     """w z + (1 − w) z₀, where w = 1 / (1 + (gap / HALF_SAY)³): far from the readings, the model knows nothing.
 
     There, the (h, regions) hints, with the normal score s and the correlation ρ, give z₀ = (ρ s + q) / √(1 − ρ²).
     q is the usual z of water so enclosed. ρ moves from its expected value to the one in the `means` that were read.
+    The regions that must stay `uncleared` for now keep a least hope.
     """
     sides = [sign for sign, limit in ((1, limits.above), (-1, limits.below)) if limit is not None]
-    usual, (correlation, scores) = (
-        ndtri(ndtr(OPEN_WATER + PER_ENCLOSURE * enclosure) / len(sides)),
-        _guide(hints, means),
-    )
+    usual = ndtri(ndtr(OPEN_WATER + PER_ENCLOSURE * enclosure) / len(sides))
+    correlation, scores = _guide(hints, means)
     chance = sum(ndtr((sign * correlation * scores + usual) / np.sqrt(1 - correlation**2)) for sign in sides)
     say = 1 / (1 + (np.minimum(gaps, 1e6) / HALF_SAY) ** 3)
-    return say * z + (1 - say) * ndtri(np.clip(chance, 1e-9, 1 - 1e-9))
-
-
-def least_hope(hints: Array) -> float:
-    """The least z to plan with for a region that cannot be cleared yet, given the (h, regions) hints."""
-    return LEAST_HINTED_HOPE if len(hints) else LEAST_HOPE
+    least = np.where(uncleared, LEAST_HINTED_HOPE if len(hints) else LEAST_HOPE, -np.inf)
+    return np.maximum(say * z + (1 - say) * ndtri(np.clip(chance, 1e-9, 1 - 1e-9)), least)
 
 
 def _guide(hints: Array, means: Array) -> tuple[float, Array]:
